@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/subprocess"
 	"example.org/costogo/solver"
 )
 
@@ -95,16 +96,17 @@ func expectOnly(t *testing.T, path string, want []byte) {
 }
 
 func TestAFullDiskLeavesTheOldTable(t *testing.T) {
+	if !subprocess.Run(t) {
+		return
+	}
 	path := save(t, madeUp(0, 7, false), Origin{})
 	old, larger := must(os.ReadFile(path)), madeUp(3, 2000, true)
 	size := uint64(len(must(os.ReadFile(save(t, larger, Origin{})))))
 
-	var usual syscall.Rlimit
-	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
 	for _, room := range []uint64{0, 10_000, size / 3, size / 2, size - 1} {
-		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: room, Max: usual.Max}))
+		restore := subprocess.LimitFileSize(t, room)
 		err := Save(path, larger, Origin{})
-		check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
+		restore()
 		if !errors.Is(err, syscall.EFBIG) {
 			t.Errorf("with room for %d bytes of %d: %v", room, size, err)
 		}
