@@ -51,10 +51,10 @@ func mulAddAVX2(dst []float64, a []float64, b []float64, c []float64)
 func chooseAVX2(dst []float64, a []float64, b []float64, c []float64)
 
 //go:noescape
-func sinAVX2(dst []float64, a []float64)
+func sinAVX2(dst []float64, a []float64) (large bool)
 
 //go:noescape
-func cosAVX2(dst []float64, a []float64)
+func cosAVX2(dst []float64, a []float64) (large bool)
 
 //go:noescape
 func expAVX2(dst []float64, a []float64)
@@ -150,10 +150,10 @@ func mulAddAVX512(dst []float64, a []float64, b []float64, c []float64)
 func chooseAVX512(dst []float64, a []float64, b []float64, c []float64)
 
 //go:noescape
-func sinAVX512(dst []float64, a []float64)
+func sinAVX512(dst []float64, a []float64) (large bool)
 
 //go:noescape
-func cosAVX512(dst []float64, a []float64)
+func cosAVX512(dst []float64, a []float64) (large bool)
 
 //go:noescape
 func expAVX512(dst []float64, a []float64)

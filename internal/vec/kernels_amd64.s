@@ -550,23 +550,24 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func sinAVX2(dst []float64, a []float64)
+// func sinAVX2(dst []float64, a []float64) (large bool)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·sinAVX2(SB), $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	XORQ    BX, BX
-	MOVQ    $0x00000020, DX
-	MOVQ    a_len+32(FP), SI
+TEXT ·sinAVX2(SB), $0-49
+	XORQ    AX, AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    a_base+24(FP), DX
+	XORQ    SI, SI
+	MOVQ    $0x00000020, BX
+	MOVQ    a_len+32(FP), DI
+	MOVQ    dst_len+8(FP), R8
+	CMPQ    DI, R8
+	CMOVQLT SI, BX
+	XORQ    SI, SI
 	MOVQ    dst_len+8(FP), DI
-	CMPQ    SI, DI
-	CMOVQLT BX, DX
-	XORQ    BX, BX
-	MOVQ    dst_len+8(FP), SI
 
 loop1:
-	VMOVUPD      (CX), Y0
-	ADDQ         DX, CX
+	VMOVUPD      (DX), Y0
+	ADDQ         BX, DX
 	VBROADCASTSD numbers<>+40(SB), Y1
 	VBROADCASTSD numbers<>+32(SB), Y2
 	VMOVUPD      Y2, Y2
@@ -580,71 +581,78 @@ loop1:
 	VMOVUPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
 	VBROADCASTSD numbers<>+64(SB), Y2
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, Y3
+	VFMADD231PD  Y2, Y4, Y3
 	VBROADCASTSD numbers<>+72(SB), Y2
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
 	VBROADCASTSD numbers<>+80(SB), Y2
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y4, Y0
-	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD numbers<>+88(SB), Y3
-	VBROADCASTSD numbers<>+96(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+104(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+112(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+120(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+128(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+136(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+144(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+152(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+160(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VMULPD       Y2, Y0, Y4
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD numbers<>+88(SB), Y4
+	VBROADCASTSD numbers<>+96(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+104(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+112(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+120(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+128(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+136(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+144(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+152(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+160(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
 	VPSLLQ       $0x3f, Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VBROADCASTSD numbers<>+24(SB), Y1
-	VMINPD       Y1, Y0, Y0
-	VBROADCASTSD numbers<>+168(SB), Y1
-	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD numbers<>+176(SB), Y1
-	VCMPPD       $0x11, Y1, Y2, Y1
-	VBROADCASTSD numbers<>+16(SB), Y2
-	VBLENDVPD    Y1, Y0, Y2, Y0
-	VMOVUPD      Y0, (AX)(BX*8)
-	ADDQ         $0x04, BX
-	CMPQ         BX, SI
+	VXORPD       Y1, Y3, Y1
+	VBROADCASTSD numbers<>+168(SB), Y2
+	VBROADCASTSD numbers<>+24(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD numbers<>+176(SB), Y2
+	VBROADCASTSD numbers<>+8(SB), Y3
+	VANDPD       Y3, Y0, Y3
+	VCMPPD       $0x11, Y3, Y2, Y2
+	VMOVMSKPD    Y2, R8
+	ORQ          R8, AX
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(SI*8)
+	ADDQ         $0x04, SI
+	CMPQ         SI, DI
 	JLT          loop1
+	TESTQ        AX, AX
+	SETNE        AL
+	MOVB         AL, large+48(FP)
 	VZEROUPPER
 	RET
 
-// func cosAVX2(dst []float64, a []float64)
+// func cosAVX2(dst []float64, a []float64) (large bool)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·cosAVX2(SB), $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	XORQ    BX, BX
-	MOVQ    $0x00000020, DX
-	MOVQ    a_len+32(FP), SI
+TEXT ·cosAVX2(SB), $0-49
+	XORQ    AX, AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    a_base+24(FP), DX
+	XORQ    SI, SI
+	MOVQ    $0x00000020, BX
+	MOVQ    a_len+32(FP), DI
+	MOVQ    dst_len+8(FP), R8
+	CMPQ    DI, R8
+	CMOVQLT SI, BX
+	XORQ    SI, SI
 	MOVQ    dst_len+8(FP), DI
-	CMPQ    SI, DI
-	CMOVQLT BX, DX
-	XORQ    BX, BX
-	MOVQ    dst_len+8(FP), SI
 
 loop1:
-	VMOVUPD      (CX), Y0
-	ADDQ         DX, CX
+	VMOVUPD      (DX), Y0
+	ADDQ         BX, DX
 	VBROADCASTSD numbers<>+40(SB), Y1
 	VBROADCASTSD numbers<>+184(SB), Y2
 	VMOVUPD      Y2, Y2
@@ -658,51 +666,57 @@ loop1:
 	VMOVUPD      Y4, Y4
 	VFMADD231PD  Y3, Y2, Y4
 	VBROADCASTSD numbers<>+64(SB), Y2
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y0, Y3
+	VFMADD231PD  Y2, Y4, Y3
 	VBROADCASTSD numbers<>+72(SB), Y2
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y4, Y0
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
 	VBROADCASTSD numbers<>+80(SB), Y2
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y2, Y4, Y0
-	VMULPD       Y0, Y0, Y2
-	VBROADCASTSD numbers<>+88(SB), Y3
-	VBROADCASTSD numbers<>+96(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+104(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+112(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+120(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+128(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+136(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+144(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+152(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VBROADCASTSD numbers<>+160(SB), Y4
-	VFMADD213PD  Y4, Y2, Y3
-	VMULPD       Y2, Y0, Y4
-	VMOVUPD      Y0, Y0
-	VFMADD231PD  Y3, Y4, Y0
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD numbers<>+88(SB), Y4
+	VBROADCASTSD numbers<>+96(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+104(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+112(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+120(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+128(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+136(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+144(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+152(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD numbers<>+160(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VMULPD       Y2, Y3, Y2
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y4, Y2, Y3
 	VPSLLQ       $0x3f, Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VBROADCASTSD numbers<>+24(SB), Y1
-	VMINPD       Y1, Y0, Y0
-	VBROADCASTSD numbers<>+168(SB), Y1
-	VMAXPD       Y1, Y0, Y0
-	VBROADCASTSD numbers<>+176(SB), Y1
-	VCMPPD       $0x11, Y1, Y2, Y1
-	VBROADCASTSD numbers<>+16(SB), Y2
-	VBLENDVPD    Y1, Y0, Y2, Y0
-	VMOVUPD      Y0, (AX)(BX*8)
-	ADDQ         $0x04, BX
-	CMPQ         BX, SI
+	VXORPD       Y1, Y3, Y1
+	VBROADCASTSD numbers<>+168(SB), Y2
+	VBROADCASTSD numbers<>+24(SB), Y3
+	VMINPD       Y1, Y3, Y1
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD numbers<>+176(SB), Y2
+	VBROADCASTSD numbers<>+8(SB), Y3
+	VANDPD       Y3, Y0, Y3
+	VCMPPD       $0x11, Y3, Y2, Y2
+	VMOVMSKPD    Y2, R8
+	ORQ          R8, AX
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(SI*8)
+	ADDQ         $0x04, SI
+	CMPQ         SI, DI
 	JLT          loop1
+	TESTQ        AX, AX
+	SETNE        AL
+	MOVB         AL, large+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1105,7 +1119,7 @@ loop1:
 	VSUBPD       Y3, Y2, Y3
 	VBROADCASTSD numbers<>+56(SB), Y4
 	VSUBPD       Y4, Y2, Y4
-	VBROADCASTSD numbers<>+176(SB), Y5
+	VBROADCASTSD numbers<>+464(SB), Y5
 	VSUBPD       Y5, Y2, Y5
 	VMULPD       Y3, Y2, Y6
 	VMULPD       Y5, Y4, Y7
@@ -1118,7 +1132,7 @@ loop1:
 	VMULPD       Y3, Y2, Y2
 	VMOVUPD      Y2, 2048(AX)(BX*8)
 	VMULPD       Y5, Y6, Y2
-	VBROADCASTSD numbers<>+464(SB), Y3
+	VBROADCASTSD numbers<>+472(SB), Y3
 	VMULPD       Y3, Y2, Y2
 	VMOVUPD      Y2, 4096(AX)(BX*8)
 	VMULPD       Y4, Y6, Y2
@@ -2905,23 +2919,24 @@ loop1:
 	VZEROUPPER
 	RET
 
-// func sinAVX512(dst []float64, a []float64)
+// func sinAVX512(dst []float64, a []float64) (large bool)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·sinAVX512(SB), $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	XORQ    BX, BX
-	MOVQ    $0x00000040, DX
-	MOVQ    a_len+32(FP), SI
+TEXT ·sinAVX512(SB), $0-49
+	XORQ    AX, AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    a_base+24(FP), DX
+	XORQ    SI, SI
+	MOVQ    $0x00000040, BX
+	MOVQ    a_len+32(FP), DI
+	MOVQ    dst_len+8(FP), R8
+	CMPQ    DI, R8
+	CMOVQLT SI, BX
+	XORQ    SI, SI
 	MOVQ    dst_len+8(FP), DI
-	CMPQ    SI, DI
-	CMOVQLT BX, DX
-	XORQ    BX, BX
-	MOVQ    dst_len+8(FP), SI
 
 loop1:
-	VMOVUPD      (CX), Z0
-	ADDQ         DX, CX
+	VMOVUPD      (DX), Z0
+	ADDQ         BX, DX
 	VBROADCASTSD numbers<>+40(SB), Z1
 	VBROADCASTSD numbers<>+32(SB), Z2
 	VMOVUPD      Z2, Z2
@@ -2935,71 +2950,78 @@ loop1:
 	VMOVUPD      Z5, Z5
 	VFMADD231PD  Z4, Z2, Z5
 	VBROADCASTSD numbers<>+64(SB), Z2
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z5, Z0
+	VMOVUPD      Z0, Z4
+	VFMADD231PD  Z2, Z5, Z4
 	VBROADCASTSD numbers<>+72(SB), Z2
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z5, Z0
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z2, Z5, Z4
 	VBROADCASTSD numbers<>+80(SB), Z2
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z5, Z0
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD numbers<>+88(SB), Z4
-	VBROADCASTSD numbers<>+96(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+104(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+112(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+120(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+128(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+136(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+144(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+152(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+160(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VMULPD       Z2, Z0, Z5
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z4, Z5, Z0
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VMULPD       Z4, Z4, Z2
+	VBROADCASTSD numbers<>+88(SB), Z5
+	VBROADCASTSD numbers<>+96(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+104(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+112(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+120(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+128(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+136(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+144(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+152(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+160(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VMULPD       Z2, Z4, Z2
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z5, Z2, Z4
 	VPSLLQ       $0x3f, Z1, Z1
-	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD numbers<>+24(SB), Z1
-	VMINPD       Z1, Z0, Z0
-	VBROADCASTSD numbers<>+168(SB), Z1
-	VMAXPD       Z1, Z0, Z0
-	VBROADCASTSD numbers<>+176(SB), Z1
-	VCMPPD       $0x11, Z1, Z2, K1
-	VBROADCASTSD numbers<>+16(SB), Z1
+	VXORPD       Z1, Z4, Z1
+	VBROADCASTSD numbers<>+168(SB), Z2
+	VBROADCASTSD numbers<>+24(SB), Z4
+	VMINPD       Z1, Z4, Z1
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD numbers<>+176(SB), Z2
+	VBROADCASTSD numbers<>+8(SB), Z4
+	VANDPD       Z4, Z0, Z4
+	VCMPPD       $0x11, Z4, Z2, K1
+	KMOVB        K1, R8
+	ORQ          R8, AX
 	VBLENDMPD    Z0, Z1, K1, Z3
-	VMOVUPD      Z3, (AX)(BX*8)
-	ADDQ         $0x08, BX
-	CMPQ         BX, SI
+	VMOVUPD      Z3, (CX)(SI*8)
+	ADDQ         $0x08, SI
+	CMPQ         SI, DI
 	JLT          loop1
+	TESTQ        AX, AX
+	SETNE        AL
+	MOVB         AL, large+48(FP)
 	VZEROUPPER
 	RET
 
-// func cosAVX512(dst []float64, a []float64)
+// func cosAVX512(dst []float64, a []float64) (large bool)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·cosAVX512(SB), $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	XORQ    BX, BX
-	MOVQ    $0x00000040, DX
-	MOVQ    a_len+32(FP), SI
+TEXT ·cosAVX512(SB), $0-49
+	XORQ    AX, AX
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    a_base+24(FP), DX
+	XORQ    SI, SI
+	MOVQ    $0x00000040, BX
+	MOVQ    a_len+32(FP), DI
+	MOVQ    dst_len+8(FP), R8
+	CMPQ    DI, R8
+	CMOVQLT SI, BX
+	XORQ    SI, SI
 	MOVQ    dst_len+8(FP), DI
-	CMPQ    SI, DI
-	CMOVQLT BX, DX
-	XORQ    BX, BX
-	MOVQ    dst_len+8(FP), SI
 
 loop1:
-	VMOVUPD      (CX), Z0
-	ADDQ         DX, CX
+	VMOVUPD      (DX), Z0
+	ADDQ         BX, DX
 	VBROADCASTSD numbers<>+40(SB), Z1
 	VBROADCASTSD numbers<>+184(SB), Z2
 	VMOVUPD      Z2, Z2
@@ -3013,51 +3035,57 @@ loop1:
 	VMOVUPD      Z5, Z5
 	VFMADD231PD  Z4, Z2, Z5
 	VBROADCASTSD numbers<>+64(SB), Z2
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z5, Z0
+	VMOVUPD      Z0, Z4
+	VFMADD231PD  Z2, Z5, Z4
 	VBROADCASTSD numbers<>+72(SB), Z2
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z5, Z0
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z2, Z5, Z4
 	VBROADCASTSD numbers<>+80(SB), Z2
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z2, Z5, Z0
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD numbers<>+88(SB), Z4
-	VBROADCASTSD numbers<>+96(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+104(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+112(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+120(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+128(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+136(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+144(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+152(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VBROADCASTSD numbers<>+160(SB), Z5
-	VFMADD213PD  Z5, Z2, Z4
-	VMULPD       Z2, Z0, Z5
-	VMOVUPD      Z0, Z0
-	VFMADD231PD  Z4, Z5, Z0
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z2, Z5, Z4
+	VMULPD       Z4, Z4, Z2
+	VBROADCASTSD numbers<>+88(SB), Z5
+	VBROADCASTSD numbers<>+96(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+104(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+112(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+120(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+128(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+136(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+144(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+152(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VBROADCASTSD numbers<>+160(SB), Z6
+	VFMADD213PD  Z6, Z2, Z5
+	VMULPD       Z2, Z4, Z2
+	VMOVUPD      Z4, Z4
+	VFMADD231PD  Z5, Z2, Z4
 	VPSLLQ       $0x3f, Z1, Z1
-	VXORPD       Z1, Z0, Z0
-	VBROADCASTSD numbers<>+24(SB), Z1
-	VMINPD       Z1, Z0, Z0
-	VBROADCASTSD numbers<>+168(SB), Z1
-	VMAXPD       Z1, Z0, Z0
-	VBROADCASTSD numbers<>+176(SB), Z1
-	VCMPPD       $0x11, Z1, Z2, K1
-	VBROADCASTSD numbers<>+16(SB), Z1
+	VXORPD       Z1, Z4, Z1
+	VBROADCASTSD numbers<>+168(SB), Z2
+	VBROADCASTSD numbers<>+24(SB), Z4
+	VMINPD       Z1, Z4, Z1
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD numbers<>+176(SB), Z2
+	VBROADCASTSD numbers<>+8(SB), Z4
+	VANDPD       Z4, Z0, Z4
+	VCMPPD       $0x11, Z4, Z2, K1
+	KMOVB        K1, R8
+	ORQ          R8, AX
 	VBLENDMPD    Z0, Z1, K1, Z3
-	VMOVUPD      Z3, (AX)(BX*8)
-	ADDQ         $0x08, BX
-	CMPQ         BX, SI
+	VMOVUPD      Z3, (CX)(SI*8)
+	ADDQ         $0x08, SI
+	CMPQ         SI, DI
 	JLT          loop1
+	TESTQ        AX, AX
+	SETNE        AL
+	MOVB         AL, large+48(FP)
 	VZEROUPPER
 	RET
 
@@ -3458,7 +3486,7 @@ loop1:
 	VSUBPD       Z3, Z2, Z3
 	VBROADCASTSD numbers<>+56(SB), Z4
 	VSUBPD       Z4, Z2, Z4
-	VBROADCASTSD numbers<>+176(SB), Z5
+	VBROADCASTSD numbers<>+464(SB), Z5
 	VSUBPD       Z5, Z2, Z5
 	VMULPD       Z3, Z2, Z6
 	VMULPD       Z5, Z4, Z7
@@ -3471,7 +3499,7 @@ loop1:
 	VMULPD       Z3, Z2, Z2
 	VMOVUPD      Z2, 2048(AX)(BX*8)
 	VMULPD       Z5, Z6, Z2
-	VBROADCASTSD numbers<>+464(SB), Z3
+	VBROADCASTSD numbers<>+472(SB), Z3
 	VMULPD       Z3, Z2, Z2
 	VMOVUPD      Z2, 4096(AX)(BX*8)
 	VMULPD       Z4, Z6, Z2
@@ -4982,7 +5010,7 @@ DATA numbers<>+144(SB)/8, $0xbf2a01a01a01a01a
 DATA numbers<>+152(SB)/8, $0x3f81111111111111
 DATA numbers<>+160(SB)/8, $0xbfc5555555555555
 DATA numbers<>+168(SB)/8, $0xbff0000000000000
-DATA numbers<>+176(SB)/8, $0x4008000000000000
+DATA numbers<>+176(SB)/8, $0x41d0000000000000
 DATA numbers<>+184(SB)/8, $0x3fe0000000000000
 DATA numbers<>+192(SB)/8, $0x4086300000000000
 DATA numbers<>+200(SB)/8, $0xc087500000000000
@@ -5018,5 +5046,6 @@ DATA numbers<>+432(SB)/8, $0x3fe62e42fefa39ef
 DATA numbers<>+440(SB)/8, $0x3c7abc9e3b39803f
 DATA numbers<>+448(SB)/8, $0x7ff0000000000000
 DATA numbers<>+456(SB)/8, $0xfff0000000000000
-DATA numbers<>+464(SB)/8, $0xbfe0000000000000
-GLOBL numbers<>(SB), RODATA|NOPTR, $472
+DATA numbers<>+464(SB)/8, $0x4008000000000000
+DATA numbers<>+472(SB)/8, $0xbfe0000000000000
+GLOBL numbers<>(SB), RODATA|NOPTR, $480

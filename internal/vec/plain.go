@@ -13,8 +13,8 @@ var plain = kernels{
 	abs:   func(dst, a []float64) { map1(dst, a, math.Abs) },
 	floor: func(dst, a []float64) { map1(dst, a, math.Floor) },
 	sqrt:  func(dst, a []float64) { map1(dst, a, math.Sqrt) },
-	sin:   func(dst, a []float64) { map1(dst, a, math.Sin) },
-	cos:   func(dst, a []float64) { map1(dst, a, math.Cos) },
+	sin:   func(dst, a []float64) bool { map1(dst, a, math.Sin); return false },
+	cos:   func(dst, a []float64) bool { map1(dst, a, math.Cos); return false },
 	exp:   func(dst, a []float64) { map1(dst, a, math.Exp) },
 	log:   func(dst, a []float64) { map1(dst, a, math.Log) },
 

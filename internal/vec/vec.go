@@ -8,6 +8,8 @@
 // side of [Select] that is not chosen.
 package vec
 
+import "math"
+
 // Lanes is the number of elements that the kernels take at a time.
 const Lanes = 8
 
@@ -52,10 +54,22 @@ func Floor(dst, a []float64) { active.floor(dst, a) }
 func Sqrt(dst, a []float64) { active.sqrt(dst, a) }
 
 // Sin sets dst = sin a.
-func Sin(dst, a []float64) { active.sin(dst, a) }
+func Sin(dst, a []float64) { trigonometric(dst, a, active.sin, math.Sin) }
 
 // Cos sets dst = cos a.
-func Cos(dst, a []float64) { active.cos(dst, a) }
+func Cos(dst, a []float64) { trigonometric(dst, a, active.cos, math.Cos) }
+
+// trigonometric runs a kernel, and then gives f the angles that were too large for it, which it has left in dst.
+func trigonometric(dst, a []float64, kernel func(dst, a []float64) (large bool), f func(float64) float64) {
+	if !kernel(dst, a) {
+		return
+	}
+	for i, x := range dst {
+		if math.Abs(x) > 1 {
+			dst[i] = f(x)
+		}
+	}
+}
 
 // Exp sets dst = eᵃ.
 func Exp(dst, a []float64) { active.exp(dst, a) }
@@ -112,10 +126,11 @@ func Scatter(table []float64, runs []uint32, src []float64) float64 {
 type kernels struct {
 	name string
 
-	copy, neg, abs, floor, sqrt, sin, cos, exp, log   func(dst, a []float64)
+	copy, neg, abs, floor, sqrt, exp, log             func(dst, a []float64)
 	add, sub, mul, div, min, max, less, lessEq, equal func(dst, a, b []float64)
 	mulAdd, choose                                    func(dst, a, b, c []float64)
 
+	sin, cos func(dst, a []float64) (large bool)
 	greatest func(a []float64) float64
 	lower    func(best, arg, q []float64, label float64)
 	scatter  func(table []float64, runs []uint32, src []float64) float64

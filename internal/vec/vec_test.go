@@ -76,10 +76,30 @@ func TestArithmeticMatchesPlainGo(t *testing.T) {
 
 // Each side may be 2 ulps off. math.Sin loses its relative accuracy near its
 // zeros, so the sines are compared after adding 2.
+func (k *kernels) sine(dst, a []float64)   { trigonometric(dst, a, k.sin, math.Sin) }
+func (k *kernels) cosine(dst, a []float64) { trigonometric(dst, a, k.cos, math.Cos) }
+
+func TestSinesOfAnglesOfEverySize(t *testing.T) {
+	eachLength(t, func(t *testing.T, k *kernels, r *rand.Rand, n int) {
+		x := make([]float64, n)
+		for i := range x {
+			x[i] = r.NormFloat64() * math.Pow(10, 20*r.Float64())
+		}
+		sines, cosines := slices.Clone(x), slices.Clone(x)
+		k.sine(sines, sines)
+		k.cosine(cosines, cosines)
+		for i := range x { // four units in the last place of 1
+			if !(math.Abs(sines[i]-math.Sin(x[i])) <= 0x1p-50 && math.Abs(cosines[i]-math.Cos(x[i])) <= 0x1p-50) {
+				t.Fatalf("the sine and cosine of %v are %v and %v", x[i], sines[i], cosines[i])
+			}
+		}
+	})
+}
+
 func TestTranscendentalsMatchMath(t *testing.T) {
 	eachLength(t, func(t *testing.T, k *kernels, r *rand.Rand, n int) {
 		for name, f := range map[string][2]func(_, _ []float64){
-			"sin": {k.sin, plain.sin}, "cos": {k.cos, plain.cos}, "exp": {k.exp, plain.exp}, "log": {k.log, plain.log},
+			"sin": {k.sine, plain.sine}, "cos": {k.cosine, plain.cosine}, "exp": {k.exp, plain.exp}, "log": {k.log, plain.log},
 		} {
 			x, got, want := draw(r, n, false), make([]float64, n), make([]float64, n)
 			f[0](got, x)
@@ -99,8 +119,9 @@ func TestTranscendentalsAtKnownPoints(t *testing.T) {
 			f          func(_, _ []float64)
 			x, y, ulps float64
 		}{
-			{k.cos, 0, 1, 0}, {k.sin, 0, 0, 0}, {k.exp, 0, 1, 0}, {k.log, 1, 0, 0}, {k.cos, math.Pi, -1, 0},
-			{k.sin, math.Pi, 1.2246467991473532e-16, 1}, {k.sin, 1e-200, 1e-200, 0}, {k.sin, 1e9, 0.5458434494486996, 2},
+			{k.cosine, 0, 1, 0}, {k.sine, 0, 0, 0}, {k.exp, 0, 1, 0}, {k.log, 1, 0, 0}, {k.cosine, math.Pi, -1, 0},
+			{k.sine, math.Pi, 1.2246467991473532e-16, 1}, {k.sine, 1e-200, 1e-200, 0}, {k.sine, 1e9, 0.5458434494486996, 2},
+			{k.sine, 1e16, 0.7796880066069788, 2}, {k.cosine, 1e22, 0.523214785395139, 2}, {k.sine, math.Inf(1), math.NaN(), 0},
 			{k.log, 0x1p-1070, -1070 * math.Ln2, 1}, {k.exp, -1074 * math.Ln2, 0x1p-1074, 0}, {k.exp, 710, math.Inf(1), 0},
 		} {
 			got := make([]float64, Lanes)

@@ -15,6 +15,12 @@ type address = func(base reg.Register) operand.Mem
 func (m *machine) elementwise(field string, operands int, f func(x []vector) vector) {
 	names := []string{"a", "b", "c"}[:operands]
 	m.kernel(field, "func(dst, "+strings.Join(names, ", ")+" []float64)")
+	m.apply(names, f)
+	finish()
+}
+
+// apply emits the loop dst = f(operands), for the parameters of those names.
+func (m *machine) apply(names []string, f func(x []vector) vector) {
 	dst := base("dst")
 	var streams []func() vector
 	for _, name := range names {
@@ -27,7 +33,6 @@ func (m *machine) elementwise(field string, operands int, f func(x []vector) vec
 		}
 		build.VMOVUPD(f(x), at(dst))
 	})
-	finish()
 }
 
 func (m *machine) unary(field string, f func(a vector) vector) {

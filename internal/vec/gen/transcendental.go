@@ -18,8 +18,8 @@ var (
 
 // Each function reduces its argument, and sums a Taylor series to below half an ulp.
 func (m *machine) transcendentals() {
-	m.unary("sin", func(x vector) vector { return m.sine(x, 0) })
-	m.unary("cos", func(x vector) vector { return m.sine(x, 1) })
+	m.trigonometric("sin", 0)
+	m.trigonometric("cos", 1)
 	m.unary("exp", m.exp)
 	m.unary("log", m.log)
 }
@@ -43,15 +43,30 @@ func (m *machine) reduce(x, k vector, period []float64) vector {
 	return x
 }
 
-// sine gives sin(x + quarters·π/2), and NaN where |x| is too large to have a phase.
+// largestAngle keeps the rounding of x/π below 1e-7, so that the reduced argument stays where the series is accurate.
+const largestAngle = 0x1p30
+
+// trigonometric emits the kernel of sin(x + quarters·π/2). It copies a larger angle unchanged, and reports that it did.
+func (m *machine) trigonometric(field string, quarters float64) {
+	m.kernel(field, "func(dst, a []float64) (large bool)")
+	seen := zeroed()
+	m.apply([]string{"a"}, func(x []vector) vector {
+		y := m.sine(x[0], quarters)
+		large := m.compare(m.number(largestAngle), less, m.abs(x[0]))
+		m.note(seen, large)
+		return m.choose(large, x[0], y)
+	})
+	returnSeen(0, seen)
+	finish()
+}
+
 func (m *machine) sine(x vector, quarters float64) vector {
 	turns := m.add(m.mulAdd(x, m.number(1/math.Pi), m.number(quarters/2)), m.number(rounder))
 	r := m.reduce(x, m.mulAdd(m.sub(turns, m.number(rounder)), m.number(2), m.number(-quarters)), halfPi)
 	square := m.mul(r, r)
 	odd := m.series(square, 10, func(k int) float64 { return math.Pow(-1, float64(k+1)) * inverseFactorial(2*k+3) })
 	y := m.xor(m.mulAdd(m.mul(r, square), odd, r), m.shiftLeft(turns, 63)) // each half turn flips the sign
-	y = m.max(m.min(y, m.number(1)), m.number(-1))                         // rounding must not make 1 − cos x negative
-	return m.choose(m.compare(square, less, m.number(3)), y, m.number(math.NaN()))
+	return m.max(m.number(-1), m.min(m.number(1), y))                      // rounding must not make 1 − cos x negative
 }
 
 func (m *machine) exp(x vector) vector {
