@@ -91,7 +91,7 @@ func (m *model) describe(t *tally, compared, total int) {
 	case hasLimits(m.problem):
 		t.notef("Compared at %d of %d nodes, from which no limit becomes active.", compared, total)
 	}
-	if m.optimum.Radius >= 1 {
+	if m.optimum.DiscountedRadius >= 1 {
 		t.notef("The cost does not see a mode that does not decay, so the cheapest law leaves that mode alone. " +
 			"J* is then the least non-negative solution of the Riccati equation, which is used here, and not the stabilising one.")
 	}

@@ -104,7 +104,7 @@ func (m *model) follow(ctx context.Context, s *solver.Solution, starts [][]float
 			switch {
 			case !t.Feasible || isClamped(s.Box, t.Next) || isFar(s.Box, t.Next) && !m.Exact || k == MaxSteps/10:
 				costs[i] = math.NaN()
-			case math.Abs(tail) <= 1e-4*math.Abs(m.quadratic(m.optimum.P, starts[i])) && (m.optimum.Radius < 1 || k >= firstStallTest):
+			case math.Abs(tail) <= 1e-4*math.Abs(m.quadratic(m.optimum.P, starts[i])) && (m.optimum.DiscountedRadius < 1 || k >= firstStallTest):
 				costs[i] += tail
 			default:
 				running, states = append(running, i), append(states, t.Next)

@@ -17,7 +17,8 @@ import (
 type Linear = riccati.System
 
 // A Riccati is a solution P of the Riccati equation with its law u = −Kx, its
-// relative Residual and estimated Error, and the spectral Radius of its closed loop.
+// relative Residual and estimated Error, and the spectral Radius of its closed loop A − BK.
+// Under a discount γ that may be 1 or more; only DiscountedRadius, √γ times it, has to be below 1.
 type Riccati = riccati.Solution
 
 // ErrNoRiccati comes from [DARE], wrapped with the reason, if there is no stabilising solution.

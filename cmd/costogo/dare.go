@@ -57,6 +57,7 @@ type riccatiResult struct {
 	Residual float64     `json:"residual"`
 	Error    float64     `json:"error"`
 	Radius   float64     `json:"spectral_radius"`
+	Stable   bool        `json:"stable"`
 	Exact    bool        `json:"linear_quadratic"`
 	Notes    []string    `json:"notes"`
 }
@@ -74,12 +75,13 @@ func solveRiccati(file *problemfile.File) (*riccatiResult, error) {
 	if p.Maximize {
 		s.P.Scale(-1, s.P)
 	}
-	r := &riccatiResult{P: rowsOf(s.P), K: rowsOf(s.K), Residual: s.Residual, Error: s.Error, Radius: s.Radius, Exact: l.Exact}
+	r := &riccatiResult{P: rowsOf(s.P), K: rowsOf(s.K), Residual: s.Residual, Error: s.Error, Radius: s.Radius, Stable: s.Radius < 1, Exact: l.Exact}
 	note := func(applies bool, format string, args ...any) {
 		if applies {
 			r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 		}
 	}
+	note(!r.Stable, "The closed loop is unstable: the discount keeps the cost finite while the state does not decay.")
 	note(!l.Exact, "The problem is not linear-quadratic: this is its expansion about the equilibrium.")
 	note(p.Equilibrium != nil, "x and u are offsets from the state %s and the control %s.", formatState(l.State), formatState(l.Control))
 	note(p.Maximize, "P is in the sign of the reward.")
@@ -89,7 +91,7 @@ func solveRiccati(file *problemfile.File) (*riccatiResult, error) {
 	note(!s.Minimum, "R + B'PB is indefinite: the law is a saddle point, and the cost has no least value.")
 	if len(r.P) <= mostForCheapest {
 		cheapest, err := verify.Cheapest(l.Linear)
-		note(err == nil && cheapest.Radius > 1, "The cost does not see an unstable mode. x'Px is the least cost among the laws that "+
+		note(err == nil && cheapest.DiscountedRadius > 1, "The cost does not see an unstable mode. x'Px is the least cost among the laws that "+
 			"stabilise the plant; J*, the least among all laws, leaves that mode alone and is smaller.")
 	}
 	return r, nil

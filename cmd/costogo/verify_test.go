@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/csv"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -46,6 +47,20 @@ func TestDare(t *testing.T) {
 	}
 	mentions(t, expect(t, exitDone, "dare", linear("1", "0")).stdout, "  3\n", "does not see an unstable mode")
 	mentions(t, expect(t, exitFailed, "dare", linear("0", "1")).stderr, "not stabilisable")
+}
+
+// For A = 2 and B = Q = R = 1 the equation is γP² + (1 − 5γ)P − 1 = 0, and the pole is 2/(1 + γP).
+func TestDareGivesTheTruePoleUnderADiscount(t *testing.T) {
+	for gamma, stable := range map[float64]bool{0.3: false, 0.9: true} {
+		problem := savedText(t, "p.toml", fmt.Sprint("discount = ", gamma, "\nlinear = { A = [[2]], B = [[1]], Q = [[1]], R = [[1]] }"))
+		pole := 2 / (1 + (5*gamma-1+math.Sqrt((5*gamma-1)*(5*gamma-1)+4*gamma))/2)
+		if got := ask[riccatiResult](t, exitDone, "dare", problem); math.Abs(got.Radius-pole) > 1e-14 || got.Stable != stable {
+			t.Errorf("γ = %g: got %+v, want the pole %g", gamma, got, pole)
+		}
+		if text := expect(t, exitDone, "dare", problem).stdout; strings.Contains(text, "unstable") == stable {
+			t.Error(text)
+		}
+	}
 }
 
 func TestSimulate(t *testing.T) {

@@ -71,7 +71,7 @@ func format(mode complex128) string {
 
 // Least returns the least non-negative solution for a cost that is never negative: x'Px is
 // the least cost among all laws, stabilising or not. It differs from the stabilising
-// solution, and has a Radius of 1 or more, where the cost does not see a mode that does not decay.
+// solution, and has a DiscountedRadius of 1 or more, where the cost does not see a mode that does not decay.
 // For an indefinite cost, Least is [Solve].
 func Least(s System) (*Solution, error) {
 	if err := s.validate(); err != nil {
@@ -114,6 +114,7 @@ func Least(s System) (*Solution, error) {
 		k.Add(k, product(reduced.K, project))
 		solution.P, solution.Residual, solution.Error = product(project.T(), reduced.P, project), reduced.Residual, reduced.Error
 	}
-	solution.Radius = cmplx.Abs(dominant(s.closedLoop(k)))
+	solution.DiscountedRadius = cmplx.Abs(dominant(s.closedLoop(k)))
+	solution.Radius = solution.DiscountedRadius / math.Sqrt(s.gamma())
 	return solution, nil
 }

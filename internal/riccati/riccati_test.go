@@ -66,7 +66,7 @@ func TestClosedForms(t *testing.T) {
 				t.Fatal(err)
 			}
 			// The closed forms themselves take several roundings.
-			if d := distance(got.P, c.want); d > 8*epsilon || got.Radius >= 1 || !got.Minimum {
+			if d := distance(got.P, c.want); d > 8*epsilon || got.DiscountedRadius >= 1 || !got.Minimum {
 				t.Errorf("P is off by %.1e: %+v", d, got)
 			}
 		})

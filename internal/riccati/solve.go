@@ -15,8 +15,9 @@ type Solution struct {
 	// Residual is the difference between the two sides of the equation, and Error an
 	// estimate of the error in P. Both are Frobenius norms, relative to that of P.
 	Residual, Error float64
-	// Radius is the spectral radius of √γ·(A − BK).
-	Radius float64
+	// Radius is the spectral radius of the closed loop A − BK. Under a discount it may be 1 or more:
+	// the cost is finite as long as DiscountedRadius, which is √γ times that, is below 1.
+	Radius, DiscountedRadius float64
 	// Minimum says that R + γB'PB is positive semidefinite. Otherwise the law is a
 	// saddle point, as in a game, and the cost has no least value.
 	Minimum bool
@@ -46,6 +47,7 @@ func Solve(s System) (*Solution, error) {
 		return nil, balanced.diagnose(marginal)
 	}
 	solution.P, solution.K = product(inverse, solution.P, inverse), product(solution.K, inverse)
+	solution.Radius = solution.DiscountedRadius / math.Sqrt(s.gamma())
 	solution.Residual = relative(s.backup(solution.P).residual(solution.P, solution.K), solution.P)
 	return solution, nil
 }
@@ -64,8 +66,8 @@ func (s System) search() (best *Solution, marginal *mat.Dense) {
 	// The odd factors keep a guess from making R + γB'PB singular in a problem of round numbers.
 	for _, factor := range []float64{0, 1.1, 1.3e-4, 1.7e4, 1.9e-9, 2.3e9, 2.9e-16} {
 		switch found := s.refine(scaled(factor*size, identity(n))); {
-		case found == nil || found.Radius > 1+1e-6:
-		case found.Radius >= 1-circleWidth:
+		case found == nil || found.DiscountedRadius > 1+1e-6:
+		case found.DiscountedRadius >= 1-circleWidth:
 			if marginal = found.K; factor > 0 {
 				return best, marginal // a positive guess leads to the most stable solution that there is
 			}
@@ -92,7 +94,7 @@ func (s System) refine(p *mat.Dense) *Solution {
 		}
 		if !settled {
 			p.Add(p, x)
-			return &Solution{K: s.backup(p).gain(k), Radius: 1}
+			return &Solution{K: s.backup(p).gain(k), DiscountedRadius: 1}
 		}
 		step := relative(x, p)
 		if step > previous/2 {
@@ -102,7 +104,7 @@ func (s System) refine(p *mat.Dense) *Solution {
 			if !b.isStationary(k) {
 				return nil
 			}
-			return &Solution{P: p, K: k, Error: step, Radius: cmplx.Abs(dominant(loop)), Minimum: IsSemidefinite(b.hessian)}
+			return &Solution{P: p, K: k, Error: step, DiscountedRadius: cmplx.Abs(dominant(loop)), Minimum: IsSemidefinite(b.hessian)}
 		}
 		p.Add(p, x)
 		previous = step
