@@ -25,6 +25,8 @@ type relay struct {
 	grain int
 	body  func(member, stage, i int)
 	parts []part
+	// failed says that a member has panicked, so that its part will never be done.
+	failed atomic.Bool
 }
 
 // A part counts the stages up to which one share of the work has been claimed, and done.
@@ -39,6 +41,17 @@ type part struct {
 const patience = 1 << 14
 
 func (r *relay) run(member, own int) {
+	returned := false
+	defer func() {
+		if !returned {
+			r.failed.Store(true)
+		}
+	}()
+	r.runStages(member, own)
+	returned = true
+}
+
+func (r *relay) runStages(member, own int) {
 	absent := make([]bool, len(r.parts))
 	for stage, size := range r.sizes {
 		parts := min(max(size/r.grain, 1), len(r.parts))
@@ -48,6 +61,9 @@ func (r *relay) run(member, own int) {
 		for p := range parts {
 			for spins := 1; r.parts[p].done.Load() <= int64(stage); spins++ {
 				if absent[p] || spins%patience == 0 {
+					if r.failed.Load() {
+						return
+					}
 					if absent[p] = r.try(member, stage, p, parts); !absent[p] {
 						runtime.Gosched()
 					}

@@ -23,6 +23,8 @@ type job struct {
 	n      int
 	shares []share
 	done   atomic.Int64
+	// failure repeats, for the caller, the panic or the exit by which a helper left a task.
+	failure atomic.Pointer[func()]
 }
 
 // A share counts the tasks taken from one member's part of a loop.
@@ -51,6 +53,7 @@ func (t *Team) Close() { close(t.wake) }
 
 // For calls body for each i below n, with the number of the member that runs it.
 // A member starts on the same part of every loop, which keeps its cache warm.
+// If body panics, the loop ends early, and the panic goes on in the caller's goroutine.
 func (t *Team) For(n int, body func(member, i int)) {
 	if t.size == 1 || n == 1 {
 		for i := range n {
@@ -66,11 +69,18 @@ func (t *Team) For(n int, body func(member, i int)) {
 		default:
 		}
 	}
+	defer j.wait() // after a panic too, so that no task outlives the call
 	j.work(0)
-	for spins := 1; j.done.Load() < int64(n); spins++ {
+}
+
+func (j *job) wait() {
+	for spins := 1; j.done.Load() < int64(j.n); spins++ {
 		if spins%yieldEvery == 0 {
 			runtime.Gosched()
 		}
+	}
+	if fail := j.failure.Load(); fail != nil {
+		(*fail)()
 	}
 }
 
@@ -81,6 +91,26 @@ const (
 
 func (j *job) work(member int) {
 	var count int64
+	returned := false
+	defer func() {
+		if !returned && member > 0 {
+			fail := runtime.Goexit // as from testing.T's Fatal
+			if value := recover(); value != nil {
+				fail = func() { panic(value) }
+			}
+			j.failure.Store(&fail)
+		}
+		if !returned {
+			j.take(member, &count, func(int, int) {})
+		}
+		j.done.Add(count)
+	}()
+	j.take(member, &count, j.body)
+	returned = true
+}
+
+// take runs body on tasks until none is left, and counts those that it begins.
+func (j *job) take(member int, count *int64, body func(member, i int)) {
 	for k := range j.shares {
 		part := (member + k) % len(j.shares)
 		first, end := part*j.n/len(j.shares), (part+1)*j.n/len(j.shares)
@@ -89,11 +119,10 @@ func (j *job) work(member int) {
 			if i >= end {
 				break
 			}
-			j.body(member, i)
-			count++
+			*count++
+			body(member, i)
 		}
 	}
-	j.done.Add(count)
 }
 
 func (t *Team) help(member int) {

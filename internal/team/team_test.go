@@ -1,6 +1,7 @@
 package team
 
 import (
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -79,5 +80,54 @@ func TestStagesRunInOrder(t *testing.T) {
 			}
 		}
 		crew.Close()
+	}
+}
+
+// endOf runs f in a goroutine of its own, and says how that ended.
+func endOf(f func()) string {
+	end := make(chan string)
+	go func() {
+		how := "exit"
+		defer func() {
+			if value := recover(); value != nil {
+				how = fmt.Sprint("panic: ", value)
+			}
+			end <- how
+		}()
+		f()
+		how = "return"
+	}()
+	return <-end
+}
+
+func TestAPanicOrExitOfAnyMemberReachesTheCaller(t *testing.T) {
+	for want, fail := range map[string]func(){"panic: boom": func() { panic("boom") }, "exit": runtime.Goexit} {
+		for culprit := range 2 {
+			for _, staged := range []bool{false, true} {
+				var begun, running atomic.Int32
+				body := func(member int) {
+					running.Add(1)
+					defer running.Add(-1)
+					for begun.Add(1); begun.Load() < 2; { // until each member has a task
+						runtime.Gosched()
+					}
+					if member == culprit {
+						fail()
+					}
+				}
+				team := New(2)
+				got := endOf(func() {
+					if staged {
+						team.Stages([]int{8, 8, 8}, 1, func(member, _, _ int) { body(member) })
+					} else {
+						team.For(100, func(member, _ int) { body(member) })
+					}
+				})
+				team.Close()
+				if got != want || running.Load() != 0 {
+					t.Errorf("member %d, staged %v: %s with %d tasks running, want %s", culprit, staged, got, running.Load(), want)
+				}
+			}
+		}
 	}
 }
