@@ -45,8 +45,11 @@ func (g Grid) Node(i int) []float64 {
 	return x
 }
 
-// Contains reports whether every axis contains its coordinate of x.
+// Contains reports whether x has a coordinate for each axis, which contains it.
 func (g Grid) Contains(x []float64) bool {
+	if len(x) != len(g) {
+		return false
+	}
 	for d, a := range g {
 		if !a.Contains(x[d]) {
 			return false

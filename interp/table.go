@@ -17,7 +17,7 @@ type Table struct {
 
 // New returns the interpolant of values, one per node of g. They may be +Inf.
 func New(g grid.Grid, values []float64, m Method) (*Table, error) {
-	if len(g) == 0 || len(values) != g.Len() {
+	if len(g) == 0 || len(values) == 0 || len(values) != g.Len() {
 		return nil, fmt.Errorf("interp: %d values for a grid of shape %v", len(values), g.Shape())
 	}
 	t := &Table{layout: NewLayout(g, m)}
@@ -29,7 +29,7 @@ func New(g grid.Grid, values []float64, m Method) (*Table, error) {
 }
 
 // At returns the value at x, after wraps and clamps. It is +Inf if a node with a
-// positive weight is, and NaN if x lies beyond an open or walled edge.
+// positive weight is, and NaN if x lies beyond an open or walled edge, or has not one coordinate for each axis.
 func (t *Table) At(x ...float64) float64 { return t.AtEach([][]float64{x})[0] }
 
 // AtEach is [Table.At] for many points, and much faster than as many calls.
@@ -43,7 +43,10 @@ func (t *Table) AtEach(points [][]float64) []float64 {
 		for d := range s {
 			s[d] = append(s[d][:0], dst...)
 			for i := range s[d] {
-				s[d][i] = batch[min(i, len(batch)-1)][d]
+				s[d][i] = math.NaN()
+				if x := batch[min(i, len(batch)-1)]; len(x) == len(s) {
+					s[d][i] = x[d]
+				}
 			}
 			outside, nan := l.Locate(d, s[d], s[d])
 			stray = stray || outside || nan
@@ -54,7 +57,7 @@ func (t *Table) AtEach(points [][]float64) []float64 {
 				dst[i] = math.Inf(1)
 			}
 			for d := 0; stray && d < len(s); d++ {
-				if !l.Grid[d].Contains(l.Grid[d].Confine(x[d])) {
+				if len(x) != len(s) || !l.Grid[d].Contains(l.Grid[d].Confine(x[d])) {
 					dst[i] = math.NaN()
 				}
 			}

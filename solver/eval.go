@@ -59,6 +59,9 @@ func (s *Solution) Values(k int, states [][]float64) ([]Estimate, error) {
 
 // admit refuses states outside the box. It returns the window that they need.
 func (s *Solution) admit(k int, states [][]float64) (grid.Window, error) {
+	if err := s.Validate(); err != nil {
+		return grid.Window{}, err
+	}
 	if err := checkRows("state", states, len(states), len(s.Box)); err != nil {
 		return grid.Window{}, err
 	}

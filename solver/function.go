@@ -1,6 +1,10 @@
 package solver
 
-import "example.org/costogo/internal/vec"
+import (
+	"math"
+
+	"example.org/costogo/internal/vec"
+)
 
 // A Point is the argument of a plant's Go functions, which must not change or keep it.
 type Point struct {
@@ -11,10 +15,11 @@ type Point struct {
 }
 
 // A Func is a [Function] with one output, such as a cost. Like every Go
-// function of a problem, it is called from several goroutines at once.
+// function of a problem, it is called from several goroutines at once. If it
+// panics, the panic goes on in the goroutine that called this package.
 type Func func(p *Point) float64
 
-// A VectorFunc is a [Function] that sets several outputs, such as the next state.
+// A VectorFunc is a [Function] with several outputs, such as the next state. It must set them all.
 type VectorFunc func(out []float64, p *Point)
 
 // A Function is a part of a plant in the form that the engine runs: on batches
@@ -56,6 +61,7 @@ func (Func) Reads(int) Inputs { return AllInputs }
 
 // Bind implements [Function].
 func (f Func) Bind(s Shape) Evaluator {
+	s.Outputs = 1
 	return VectorFunc(func(out []float64, p *Point) { out[0] = f(p) }).Bind(s)
 }
 
@@ -70,6 +76,8 @@ func (f VectorFunc) Bind(s Shape) Evaluator {
 	args, results := numbers[:step], numbers[step:]
 	p := &Point{X: args[:s.States:s.States], U: args[s.States : step-s.Noises : step-s.Noises], W: args[step-s.Noises : step : step]}
 	out := columns(s.Outputs)
+	unset := math.NaN() // so that an output that f leaves out is an error, and not the last point's
+	fill(results, unset)
 	varying := make([]int, 0, step)
 	return func(in [][]float64, _ Inputs, n int) [][]float64 {
 		resize(out, n)
@@ -86,6 +94,7 @@ func (f VectorFunc) Bind(s Shape) Evaluator {
 			f(results, p)
 			for j, y := range results {
 				out[j][i] = y
+				results[j] = unset
 			}
 		}
 		return out
@@ -106,6 +115,19 @@ func (d declared) Reads(output int) Inputs {
 		return AllInputs
 	}
 	return d.reads[output]
+}
+
+// isNil reports whether f is nil, or is one of this package's functions made from nil.
+func isNil(f Function) bool {
+	switch f := f.(type) {
+	case Func:
+		return f == nil
+	case VectorFunc:
+		return f == nil
+	case declared:
+		return isNil(f.Function)
+	}
+	return f == nil
 }
 
 // columns returns count columns with room for a batch.

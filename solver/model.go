@@ -184,10 +184,17 @@ func (p *Problem) checkEquilibrium() error {
 
 // Apply evaluates f, a function of the problem's inputs with that many outputs, at each point.
 // A nil U or W stands for zeros. It returns a row of outputs for each point.
+// An input that a point lacks is NaN, and so is an output that f lacks.
 func (p *Problem) Apply(f Function, outputs int, points []Point) [][]float64 {
+	rows := newRows(len(points), max(outputs, 0))
+	for _, row := range rows {
+		fill(row, math.NaN())
+	}
+	if isNil(f) || outputs <= 0 {
+		return rows
+	}
 	evaluate, in := f.Bind(p.Shape(outputs)), columns(p.inputs())
 	in = append(in, vec.Uniform(0))
-	rows := newRows(len(points), outputs)
 	for start := 0; start < len(points); {
 		end := start + 1
 		for end < min(len(points), start+vec.Batch) && points[end].K == points[start].K {
@@ -201,14 +208,20 @@ func (p *Problem) Apply(f Function, outputs int, points []Point) [][]float64 {
 			for part, given := range [][]float64{point.X, point.U, point.W} {
 				count := [...]int{len(p.States), len(p.Controls), len(p.Noises)}[part]
 				for j := range count {
-					if in[first+j][i] = 0; given != nil {
+					switch {
+					case j < len(given):
 						in[first+j][i] = given[j]
+					case given == nil && part > 0:
+						in[first+j][i] = 0
+					default:
+						in[first+j][i] = math.NaN()
 					}
 				}
 				first += count
 			}
 		}
-		toRows(rows[start:end], evaluate(in, AllInputs, n))
+		results := evaluate(in, AllInputs, n)
+		toRows(rows[start:end], results[:min(len(results), outputs)])
 		start = end
 	}
 	return rows

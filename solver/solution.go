@@ -195,6 +195,14 @@ func (m *memoryStore) Write(k int, t *Table) error {
 
 func (m *memoryStore) Read(k int, w grid.Window) (*Table, error) { return m.tables[k].Crop(w), nil }
 
+// Validate returns an error unless s is a whole solution, as from [Solve] or a table file.
+func (s *Solution) Validate() error {
+	if s == nil || s.Tables == nil || len(s.Box) == 0 || len(s.Box) != len(s.Problem.States) || len(s.Range.Shape) != len(s.Box) {
+		return errors.New("the solution is nil or has no tables")
+	}
+	return nil
+}
+
 // Steps returns the number of tables: the horizon, or 1.
 func (s *Solution) Steps() int { return max(s.Problem.Horizon, 1) }
 
@@ -203,6 +211,9 @@ func (s *Solution) Grid() grid.Grid { return s.Box.Crop(s.Range) }
 
 // Table returns the table over the range for step k, which is 0 without a horizon.
 func (s *Solution) Table(k int) (*Table, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
 	if err := s.checkStep(k); err != nil {
 		return nil, err
 	}

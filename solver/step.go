@@ -280,7 +280,7 @@ func (w *worker) blame(key string, f Function, in []float64) {
 
 // undefined returns the error for a function that is NaN at the given inputs.
 func (p *Problem) undefined(key string, f Function, in []float64) error {
-	why := key + " is not a number"
+	why := key + " is not a number, or is left unset"
 	if e, ok := f.(Explainer); ok {
 		why = cmp.Or(e.Explain(in), why)
 	}

@@ -1,11 +1,13 @@
 package solver
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/vec"
 	"example.org/costogo/interp"
 )
 
@@ -49,6 +51,39 @@ func (p *Problem) Validate() error {
 		if draws *= w.count(); draws > MaxDraws {
 			return problemErrorf("noise", "the noises have %d or more combinations of values; the limit is %d", draws, MaxDraws)
 		}
+	}
+	return p.validateFunctions()
+}
+
+func (p *Problem) validateFunctions() error {
+	errs := []error{
+		p.CheckFunction("Next", p.Next, len(p.States)), p.CheckFunction("Cost", p.Cost, 1),
+		p.CheckFunction("Goal", p.Goal, 1), p.CheckFunction("TerminalCost", p.TerminalCost, 1),
+	}
+	for _, c := range slices.Concat(p.Constraints, p.TerminalConstraints) {
+		if c == nil {
+			return problemErrorf("constraints", "a constraint is nil")
+		}
+		errs = append(errs, p.CheckFunction("a constraint", c, 1))
+	}
+	return cmp.Or(errs...)
+}
+
+// CheckFunction returns a [*ProblemError] with that name unless f, a function of the
+// problem's inputs, has that many outputs. A nil f stands for none, and is no fault.
+func (p *Problem) CheckFunction(name string, f Function, outputs int) error {
+	if f == nil {
+		return nil
+	}
+	if isNil(f) {
+		return problemErrorf("", "%s holds a nil function", name)
+	}
+	var in [][]float64
+	for _, x := range slices.Concat(p.across(0.5), p.rest()[len(p.States):], []float64{0}) {
+		in = append(in, vec.Uniform(x))
+	}
+	if has := len(f.Bind(p.Shape(outputs))(in, AllInputs, vec.Lanes)); has != outputs {
+		return problemErrorf("", "%s needs %d outputs, and has %d; a solver.Func has one, and a solver.VectorFunc any number", name, outputs, has)
 	}
 	return nil
 }
@@ -165,8 +200,18 @@ func (s *Settings) validate(p *Problem) error {
 		return problemErrorf("solver.sweeps", "sweeps cannot be negative")
 	case s.byTheLetter() && p.Horizon > 0:
 		return problemErrorf("solver", "a horizon is solved backwards in one pass, so there are no iterates, and sweeps, start_value and start_policy do not apply")
-	case s.WarmStart == nil:
+	}
+	if err := cmp.Or(p.CheckFunction("StartValue", s.StartValue, 1), p.CheckFunction("StartPolicy", s.StartPolicy, len(p.Controls))); err != nil {
+		return err
+	}
+	if s.WarmStart == nil {
 		return nil
+	}
+	return s.validateWarmStart(p)
+}
+
+func (s *Settings) validateWarmStart(p *Problem) error {
+	switch {
 	case p.Horizon > 0:
 		return problemErrorf("horizon", "a horizon is solved backwards in one pass, so an earlier table cannot start it")
 	case s.StartValue != nil || s.StartPolicy != nil:
@@ -176,7 +221,7 @@ func (s *Settings) validate(p *Problem) error {
 	if !slices.EqualFunc(earlier.States, p.States, func(a, b State) bool { return a.Name == b.Name }) {
 		return problemErrorf("", "the table to start from must have the problem's states, in the same order")
 	}
-	return nil
+	return s.WarmStart.Validate()
 }
 
 const maxThreads = 4096

@@ -48,8 +48,11 @@ type Linearization struct {
 // Linearize expands p about its equilibrium, with every noise at its mean. Formulas are differentiated
 // exactly, and Go functions by finite differences. Limits, goals and horizons play no part.
 func Linearize(p *solver.Problem) (*Linearization, error) {
-	if p.Next == nil || p.Cost == nil {
+	if p == nil || p.Next == nil || p.Cost == nil {
 		return nil, solver.ErrNoPlant
+	}
+	if err := p.Validate(); err != nil {
+		return nil, err
 	}
 	x, u := rest(p)
 	n, m := len(x), len(u)

@@ -46,6 +46,11 @@ func Theorems(ctx context.Context, p solver.Problem, settings solver.Settings, s
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
+	for _, check := range study.Checks {
+		if check.Excess == nil {
+			return nil, fmt.Errorf("the check %q has no Excess function", check.Name)
+		}
+	}
 	p.States = withStudyPoints(p.States)
 	c := newClaims(study.Checks)
 	c.ruleOut(&p)

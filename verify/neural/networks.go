@@ -15,7 +15,8 @@ import (
 	"example.org/costogo/verify"
 )
 
-// Networks are a critic network and an action network for each control. Their methods are safe for concurrent use.
+// Networks are a critic network and an action network for each control. Their methods are safe for
+// concurrent use, and give NaN for a state with the wrong number of coordinates.
 type Networks struct {
 	// Box holds the lowest and the highest coordinate of the training states, on each axis.
 	Box [][2]float64
@@ -36,7 +37,10 @@ func (n *Networks) Controls(states [][]float64) [][]float64 {
 	all := make([]float64, m*len(states))
 	for j, actor := range n.actors {
 		for i, u := range actor.outputs(blocks) {
-			all[i*m+j] = backup.Nearest(n.problem.Controls[j], u)
+			if !math.IsNaN(u) {
+				u = backup.Nearest(n.problem.Controls[j], u)
+			}
+			all[i*m+j] = u
 		}
 	}
 	return slices.Collect(slices.Chunk(all, m))
@@ -78,7 +82,10 @@ func (n *Networks) encode(states [][]float64) []block {
 		for d, ends := range n.Box {
 			t := make([]float64, vec.Pad(len(part)))
 			for i, x := range part {
-				t[i] = (2*x[d] - ends[0] - ends[1]) / (ends[1] - ends[0])
+				t[i] = math.NaN()
+				if len(x) == len(n.Box) {
+					t[i] = (2*x[d] - ends[0] - ends[1]) / (ends[1] - ends[0])
+				}
 			}
 			if b.inputs = append(b.inputs, t); n.problem.States[d].Edge == grid.Wrap {
 				sine := make([]float64, len(t))
@@ -123,6 +130,9 @@ func (n *Networks) Save(w io.Writer) error {
 // Load reads what [Networks.Save] wrote, for a problem with the same states and controls.
 func Load(r io.Reader, p *solver.Problem) (*Networks, error) {
 	const longest = 1 << 24 // bytes: several times the largest networks
+	if r == nil || p == nil {
+		return nil, errors.New("the reader or the problem is nil")
+	}
 	var saved savedNetworks
 	if err := json.NewDecoder(io.LimitReader(r, longest)).Decode(&saved); err != nil || saved.Format != format {
 		return nil, errors.Join(errors.New("this is not a whole file of networks from costogo train"), err)

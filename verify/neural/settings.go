@@ -104,5 +104,5 @@ func (s *Settings) validate(p *solver.Problem) error {
 	case len(p.Constraints) > 0 || slices.ContainsFunc(p.States, func(s solver.State) bool { return s.Edge == grid.Wall }):
 		return errors.New("the paper's networks do not apply to constraints or walls: a smooth network cannot hold the infinite cost of breaking one")
 	}
-	return nil
+	return cmp.Or(p.CheckFunction("StartValue", s.StartValue, 1), p.CheckFunction("StartPolicy", s.StartPolicy, len(p.Controls)))
 }
