@@ -1,8 +1,6 @@
 package grid
 
 import (
-	"iter"
-
 	"github.com/kelindar/bitmap"
 )
 
@@ -56,66 +54,4 @@ func (g Grid) Contains(x []float64) bool {
 		}
 	}
 	return true
-}
-
-// A Window is a box of nodes: Shape[d] of them along axis d, from number Start[d].
-type Window struct {
-	Start, Shape []int
-}
-
-// Len returns the number of nodes in the window.
-func (w Window) Len() int {
-	n := 1
-	for _, count := range w.Shape {
-		n *= count
-	}
-	return n
-}
-
-// Whole returns the window that holds every node.
-func (g Grid) Whole() Window { return Window{make([]int, len(g)), g.Shape()} }
-
-// Crop returns the grid of the nodes in w, which must hold every wrapped axis
-// whole and at least two nodes of the others.
-func (g Grid) Crop(w Window) Grid {
-	part := make(Grid, len(g))
-	for d, a := range g {
-		if w.Shape[d] < a.Len() {
-			a.nodes = a.nodes[w.Start[d] : w.Start[d]+w.Shape[d]]
-			a.max = a.nodes[len(a.nodes)-1]
-		}
-		part[d] = a
-	}
-	return part
-}
-
-// Rows yields, for each run of w along the last axis, the number of its first
-// node within the window and within the grid.
-func (g Grid) Rows(w Window) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		last, strides := len(g)-1, g.Strides()
-		for row := range w.Len() / w.Shape[last] {
-			first := w.Start[last]
-			for d, rest := last-1, row; d >= 0; d-- {
-				first += (w.Start[d] + rest%w.Shape[d]) * strides[d]
-				rest /= w.Shape[d]
-			}
-			if !yield(row*w.Shape[last], first) {
-				return
-			}
-		}
-	}
-}
-
-// Extract returns the entries of data, one per node of g, that lie in w.
-// It returns data itself if that is all of them, or if data is nil.
-func Extract[T float64 | ~uint8](g Grid, w Window, data []T) []T {
-	if data == nil || w.Len() == len(data) {
-		return data
-	}
-	part := make([]T, w.Len())
-	for to, from := range g.Rows(w) {
-		copy(part[to:to+w.Shape[len(g)-1]], data[from:])
-	}
-	return part
 }

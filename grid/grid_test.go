@@ -162,3 +162,26 @@ func TestEdgeNames(t *testing.T) {
 		}
 	}
 }
+
+func TestBlocksCoverAWindowInOrder(t *testing.T) {
+	var g grid.Grid
+	for _, n := range []int{5, 4, 6} {
+		axis, _ := grid.Even(0, 1, n, grid.Open)
+		g = append(g, axis)
+	}
+	numbers := grid.Span(0, 119, 120)
+	for _, w := range []grid.Window{g.Whole(), {Start: []int{1, 2, 0}, Shape: []int{3, 2, 5}}} {
+		for size := 1; size < 130; size++ {
+			var got []float64
+			for first, block := range w.Blocks(size) {
+				if first != len(got) || block.Len() > size {
+					t.Fatalf("size %d: %v at %d, after %d nodes", size, block, first, len(got))
+				}
+				got = append(got, grid.Extract(g, block, numbers)...)
+			}
+			if want := grid.Extract(g, w, numbers); !slices.Equal(got, want) {
+				t.Fatalf("size %d: got %v, want %v", size, got, want)
+			}
+		}
+	}
+}

@@ -139,14 +139,32 @@ func (l *Layout) Coordinates(x [][]float64, nodes []uint32) {
 
 // Store returns the storage for one value per node of the grid.
 func (l *Layout) Store(values []float64) []float64 {
-	stored, row := l.New(), l.axes[len(l.axes)-1].nodes
-	for i := 0; i < l.size; i += len(row) {
-		from := values[l.Node(i)-row[0]:]
-		for j, node := range row {
-			stored[i+j] = min(from[node], Huge)
+	stored := l.New()
+	copy(stored, values)
+	l.Wrap(stored)
+	return stored
+}
+
+// Wrap is [Layout.Store] in place, for storage from [Layout.New] that begins with one value per node of the grid.
+func (l *Layout) Wrap(stored []float64) {
+	nodes, last := l.Grid.Len(), &l.axes[len(l.axes)-1]
+	for i, v := range stored[:nodes] {
+		if v > Huge {
+			stored[i] = Huge
 		}
 	}
-	return stored
+	if !l.repeats {
+		return
+	}
+	for i := nodes - last.Len(); i >= 0; i -= last.Len() {
+		copy(stored[l.Slot(i):], stored[i:i+last.Len()])
+	}
+	for i := 0; i < l.size; i += len(last.nodes) {
+		from := stored[l.Slot(l.Node(i)-last.nodes[0]):]
+		for j, node := range last.nodes {
+			stored[i+j] = from[node]
+		}
+	}
 }
 
 // Unwrap turns data, which has an entry for each stored node, into one entry for

@@ -171,10 +171,7 @@ func (d *design) nodes() (box, asked float64) {
 const maxRefinedPoints = 1 << 15
 
 func (d *design) checkControlPoints() error {
-	combinations, limit := 1.0, float64(MaxControlPoints)
-	for _, n := range d.samples {
-		combinations *= float64(n)
-	}
+	combinations, limit := d.controlCombinations(), float64(MaxControlPoints)
 	if d.Refine {
 		limit = maxRefinedPoints
 	}

@@ -127,14 +127,14 @@ func (q *query) estimateAt(s [][]float64, lane int, v float64) Estimate {
 	least, most, all := math.Inf(1), math.Inf(-1), AtGoal|Infeasible
 	for stored := range q.layout.Corners(s, lane) {
 		node := q.layout.Node(stored)
-		if q.table.Error == nil {
+		if q.stage.errors == nil {
 			e.Error = math.Inf(1)
-		} else if bar := q.table.Error[node]; bar > e.Error {
+		} else if bar := q.stage.errors[node]; bar > e.Error {
 			e.Error = bar
 		}
 		var status Status
-		if q.table.Status != nil {
-			status = q.table.Status[node]
+		if q.stage.status != nil {
+			status = q.stage.status[node]
 		}
 		e.Status, all = e.Status|status, all&status
 		least, most = min(least, q.value[stored]), max(most, q.value[stored])
@@ -162,8 +162,8 @@ func (q *query) estimateAt(s [][]float64, lane int, v float64) Estimate {
 
 // storedControl interpolates the stored law, or for a control with values takes that of the nearest node.
 func (q *query) storedControl(s [][]float64, lane int, v float64) []float64 {
-	u := make([]float64, len(q.table.Policy))
-	for j, law := range q.table.Policy {
+	u := make([]float64, len(q.stage.law))
+	for j, law := range q.stage.law {
 		var sum, total, heaviest float64
 		for stored, weight := range q.layout.Corners(s, lane) {
 			if x := law[q.layout.Node(stored)]; !math.IsNaN(x) {

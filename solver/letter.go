@@ -110,15 +110,13 @@ func (r *recursion) observe(i, j int, last bool) error {
 	if observe == nil {
 		return nil
 	}
-	s := r.snapshot()
+	t := r.table(r.box.Whole(), estimate{}, false)
 	if i == 0 && !r.hasLaw {
-		for _, u := range s.Tables.(*memoryStore).tables[0].Policy {
-			for node := range u {
-				u[node] = math.NaN()
-			}
+		for _, u := range t.Policy {
+			fill(u, math.NaN())
 		}
 	}
-	return observe(Iterate{I: i, J: j, Last: last, Solution: s})
+	return observe(Iterate{I: i, J: j, Last: last, Solution: r.unfinished(&memoryStore{[]*Table{t}})})
 }
 
 // An evaluationGuard ends the evaluation of a law that does not stabilise. Under

@@ -28,9 +28,12 @@ type probe struct {
 	base *level
 }
 
+// largestProbed is the most nodes of the level of twice the spacing at which probes are made there, and not a step further down.
+const largestProbed = 1 << 18
+
 // probeDepth returns the step of the ladder at which sources of error are probed.
 func (s *study) probeDepth() int {
-	if s.graded == 2 && s.ladder[1].box.Len() > 1<<18 {
+	if s.graded == 2 && s.ladder[1].box.Len() > largestProbed {
 		return 2
 	}
 	return min(s.graded, 1)

@@ -12,12 +12,13 @@ const (
 	taskSketch  = "finding the working box"
 	taskCoarser = "solving a coarser grid"
 	taskProbe   = "measuring the error"
+	taskLookups = "checking the ends of the lookups"
 )
 
 // reporter announces work on a level, and returns the function to call after each improvement.
 func (j *job) reporter(l *level, task string) func(goal float64) error {
 	began := time.Now()
-	p := Progress{Task: task, Final: task == taskAnswer, Shape: l.box.Shape(), Bytes: j.need}
+	p := Progress{Task: task, Final: task == taskAnswer, Shape: l.box.Shape(), Range: l.asked.Shape, Bytes: j.need}
 	tell := func() {
 		if j.settings.Progress != nil {
 			j.settings.Progress(p)
@@ -45,6 +46,7 @@ func (j *job) reporter(l *level, task string) func(goal float64) error {
 			if err := s.Checkpoint(j.unfinished()); err != nil {
 				return fmt.Errorf("checkpoint: %w", err)
 			}
+			l.collect()
 			j.saved = time.Now()
 		}
 		return nil
@@ -56,5 +58,5 @@ func (j *job) unfinished() *Solution {
 	if j.current == nil {
 		return nil
 	}
-	return j.current.snapshot()
+	return j.current.unfinished(j.current.snapshot())
 }

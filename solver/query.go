@@ -16,21 +16,14 @@ import (
 // A query is a solution's operator, made ready for one call of one of its methods.
 type query struct {
 	crew
-	table *Table // that the critic came from
-}
-
-// A stage is one of a solution's tables, as a critic.
-type stage struct {
-	critic
-	table *Table
-	k     int
+	stage *stage // that the critic came from
 }
 
 // A queryCache keeps what a run of queries, such as a rollout, would otherwise make anew at every step.
 type queryCache struct {
 	sync.Mutex
 	operator *operator // on the whole box
-	stages   []stage   // the last two used
+	stages   []*stage  // the last two used
 	windows  int       // how many calls have asked for a window
 	idle     sync.Pool // of *query
 }
@@ -74,50 +67,29 @@ func (s *Solution) newQuery(k int, w grid.Window, need lookup) (*query, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.critic, q.table = st.critic, st.table
+		o.critic, q.stage = st.critic, st
 	}
 	o.Beyond.Fatal = o.Beyond.Fatal && need != noTable // the true plant knows no box
 	*q.operator = o
 	return q, nil
 }
 
-// stage reads the part in w of the table for step k.
-func (s *Solution) stage(k int, w grid.Window, layout *interp.Layout) (stage, error) {
+// stage returns the part in w of the table for step k.
+func (s *Solution) stage(k int, w grid.Window, layout *interp.Layout) (*stage, error) {
+	if w.Len() < s.Box.Len() {
+		return s.readStage(k, w, layout)
+	}
 	s.cache.Lock()
 	defer s.cache.Unlock()
-	whole := w.Len() == s.Box.Len()
-	if i := slices.IndexFunc(s.cache.stages, func(st stage) bool { return st.k == k }); i >= 0 && whole {
+	if i := slices.IndexFunc(s.cache.stages, func(st *stage) bool { return st.k == k }); i >= 0 {
 		return s.cache.stages[i], nil
 	}
-	t, err := s.Tables.Read(k, w)
-	if err != nil {
-		return stage{}, err
+	s.cache.stages = slices.Delete(s.cache.stages, 0, max(len(s.cache.stages)-1, 0))
+	st, err := s.readStage(k, w, layout)
+	if err == nil {
+		s.cache.stages = append(s.cache.stages, st)
 	}
-	costs := t.Value
-	if s.Problem.Maximize || t.Continued != nil {
-		costs = make([]float64, len(costs))
-		for i, v := range t.Value {
-			if t.Continued != nil && !math.IsNaN(t.Continued[i]) {
-				v = t.Continued[i]
-			}
-			costs[i] = s.Problem.sign() * v
-		}
-	}
-	st := stage{critic{value: layout.Store(costs)}, t, k}
-	if t.Margin != nil {
-		st.margin = layout.Store(t.Margin)
-	}
-	var kinks grid.Set
-	for node, status := range t.Status {
-		if status&Rough != 0 {
-			kinks.Set(uint32(node))
-		}
-	}
-	st.rough = layout.RoughCells(st.value, kinks)
-	if whole {
-		s.cache.stages = append(s.cache.stages[max(len(s.cache.stages)-1, 0):], st)
-	}
-	return st, nil
+	return st, err
 }
 
 // ask runs task on batches of states, in parallel if there are many.

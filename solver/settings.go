@@ -44,6 +44,8 @@ type Settings struct {
 	// Memory is the most bytes to use; 0 stands for what the machine or container has.
 	// With less the solver caches less, and gives the same answer.
 	Memory int64
+	// Overhead is the part of that memory which the program around the solve takes.
+	Overhead int64
 	// WarmStart is an earlier solution with the same states, on any grid, to start from.
 	WarmStart *Solution
 	// Store receives the tables as they are finished. If it is nil they stay in memory.
@@ -75,7 +77,8 @@ type Iterate struct {
 type Progress struct {
 	Task      string // what the work on this grid is for
 	Final     bool   // whether this is the grid of the answer
-	Shape     []int  // nodes on each axis
+	Shape     []int  // nodes on each axis of the working box,
+	Range     []int  // and of the range within it
 	Bytes     int64  // memory that the solve needs at its peak, as far as is known
 	Iteration int    // improvements so far on this grid, or steps of a horizon
 	Residual  float64

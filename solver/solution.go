@@ -2,6 +2,7 @@ package solver
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"example.org/costogo/grid"
@@ -136,7 +137,7 @@ const (
 	Rough                         // the values here are not smooth, so cubic interpolation is not used
 )
 
-// Crop returns the part of the table in w. It shares t's storage if that is all of it.
+// Crop returns the part of the table in w. It shares t's storage if those nodes are consecutive.
 func (t *Table) Crop(w grid.Window) *Table {
 	part := &Table{
 		Grid:      t.Grid.Crop(w),
@@ -193,11 +194,16 @@ func (m *memoryStore) Write(k int, t *Table) error {
 	return nil
 }
 
-func (m *memoryStore) Read(k int, w grid.Window) (*Table, error) { return m.tables[k].Crop(w), nil }
+func (m *memoryStore) Read(k int, w grid.Window) (*Table, error) {
+	if k < 0 || k >= len(m.tables) || !m.tables[k].Grid.Holds(w) {
+		return nil, fmt.Errorf("the solution has no step %d, or no window %v", k, w)
+	}
+	return m.tables[k].Crop(w), nil
+}
 
 // Validate returns an error unless s is a whole solution, as from [Solve] or a table file.
 func (s *Solution) Validate() error {
-	if s == nil || s.Tables == nil || len(s.Box) == 0 || len(s.Box) != len(s.Problem.States) || len(s.Range.Shape) != len(s.Box) {
+	if s == nil || s.Tables == nil || len(s.Box) == 0 || len(s.Box) != len(s.Problem.States) || !s.Box.Holds(s.Range) {
 		return errors.New("the solution is nil or has no tables")
 	}
 	return nil
@@ -218,6 +224,33 @@ func (s *Solution) Table(k int) (*Table, error) {
 		return nil, err
 	}
 	return s.Tables.Read(k, s.Range)
+}
+
+// scanNodes is the most nodes of a block of [Solution.Scan].
+const scanNodes = 1 << 16
+
+// Scan shows visit the part in w of the table for step k, in blocks of consecutive nodes, so that a large table
+// need not fit in memory. first is the number of a block's first node within w; w and block are windows of the box.
+func (s *Solution) Scan(k int, w grid.Window, visit func(first int, block grid.Window, t *Table) error) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	if err := s.checkStep(k); err != nil {
+		return err
+	}
+	if visit == nil || !s.Box.Holds(w) {
+		return errors.New("a scan needs a function, and a window within the box")
+	}
+	for first, block := range w.Blocks(scanNodes) {
+		t, err := s.Tables.Read(k, block)
+		if err == nil {
+			err = visit(first, block, t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Solution) checkStep(k int) error {

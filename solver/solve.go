@@ -35,13 +35,25 @@ func Solve(ctx context.Context, p Problem, s Settings) (*Solution, error) {
 			return nil, err
 		}
 	}
-	j := &job{settings: s, team: team.New(s.Threads), memory: memoryLimit(s.Memory), saved: began}
+	j := &job{settings: s, memory: memoryLimit(s.Memory), saved: began}
+	j.team = team.New(j.threads(&p))
 	defer j.team.Close()
 	j.rule = stoppingRule{residual: s.Tolerance, distance: defaultDistance, iterations: s.MaxIterations}
 
+	held, ends := p.holdingEnds(newDesign(&p, &s).reach)
+	j.solvesTwice = ends != nil
 	solution, err := j.solve(ctx, &p)
-	if ctx.Err() != nil && solution == nil {
+	switch {
+	case solution == nil && ctx.Err() != nil:
 		solution = j.unfinished()
+	case solution == nil:
+		err = j.blameLookups(ctx, &held, ends, err)
+	case solution.Converged:
+		if fault := j.checkLookups(ctx, solution); ctx.Err() != nil && fault != nil {
+			err = fault // the work is kept, as after any interruption
+		} else if fault != nil {
+			return nil, fault
+		}
 	}
 	if solution != nil {
 		solution.Seconds = time.Since(began).Seconds()
@@ -51,12 +63,13 @@ func Solve(ctx context.Context, p Problem, s Settings) (*Solution, error) {
 
 // A job is one call of [Solve].
 type job struct {
-	settings Settings
-	team     *team.Team
-	rule     stoppingRule
-	memory   int64 // the limit, in bytes
-	least    int64 // what the current design needs without a plan,
-	need     int64 // and with one
+	settings    Settings
+	team        *team.Team
+	rule        stoppingRule
+	memory      int64   // the limit, in bytes
+	least       float64 // what the current design's arrays need without a plan,
+	need        int64   // and the whole program with one
+	solvesTwice bool    // see checkLookups
 
 	current *level // the finest that holds values, for checkpoints
 	saved   time.Time
@@ -125,6 +138,10 @@ func (j *job) solveLevel(ctx context.Context, l, start *level, task string, rule
 		rule.iterations = defaultIterations
 	}
 	for thorough := l.expectsInfinite(start); ; thorough = true {
+		least := j.leastFor(l, thorough)
+		if err := j.checkMemory(float64(l.box.Len()), float64(len(l.order)), least); err != nil {
+			return err
+		}
 		report := j.reporter(l, task)
 		err := l.prepare(ctx, start, thorough)
 		if errors.Is(err, errLocked) && l.role != answer {
@@ -139,7 +156,7 @@ func (j *job) solveLevel(ctx context.Context, l, start *level, task string, rule
 			return err
 		}
 		l.listRuns()
-		l.makePlan(j.planBytes(l))
+		l.makePlan(int64(j.spareBytes(float64(l.layout.Len()), len(l.box), least)))
 		mayDiverge := l.hasOpenAxis() && !l.Beyond.Fatal || l.Gamma() == 1 && (!thorough || l.Beyond.LeastCost < 0)
 		err = (&descent{level: l, rule: rule, warm: warm, report: report, watchdog: watchdog{wary: mayDiverge}}).run(ctx)
 		stalled := errors.Is(err, errDiverged) || err == nil && !l.solved && len(l.history) > patience

@@ -164,7 +164,7 @@ func (s *study) finish(ctx context.Context) (*Solution, error) {
 		}
 		s.current = nil
 		l.collect()
-		return store.Write(k, l.table(e, s.Horizon == 0))
+		return store.Write(k, l.table(l.box.Whole(), e, s.Horizon == 0))
 	})
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/team"
 	"example.org/costogo/internal/vec"
 	"example.org/costogo/interp"
 )
@@ -13,10 +14,9 @@ func (l *level) newSolution(tables Source) *Solution {
 	return &Solution{Problem: *l.Problem, Box: l.box, Range: l.asked, Tables: tables, Scheme: l.Scheme}
 }
 
-// snapshot returns a copy of the level as a solution that has not converged and has no error bar.
-func (l *level) snapshot() *Solution {
-	unknown := estimate{field: slices.Repeat([]float64{math.Inf(1)}, len(l.value))}
-	s := l.newSolution(&memoryStore{[]*Table{l.table(unknown, false)}})
+// unfinished returns tables of the level as a solution that has not converged and has no error bar.
+func (l *level) unfinished(tables Source) *Solution {
+	s := l.newSolution(tables)
 	s.Report = Report{
 		Residual: l.residual, Largest: l.largest(), Start: l.start, History: slices.Clip(l.history),
 		Error: ErrorBar{Total: math.Inf(1), Order: math.NaN(), Advice: "the solve was not finished"},
@@ -24,77 +24,126 @@ func (l *level) snapshot() *Solution {
 	return s
 }
 
+// A snapshot is a copy of a level's value and law. It takes less than half the memory of their table, which it makes a part at a time.
+type snapshot struct{ *level }
+
+func (l *level) snapshot() snapshot {
+	o := *l.operator
+	o.critic = critic{value: slices.Clone(l.value), margin: slices.Clone(l.margin)}
+	c := &level{crew: newCrew(&o, team.New(1)), goals: slices.Clone(l.goals), excused: slices.Clone(l.excused), kinks: slices.Clone(l.kinks)}
+	for _, u := range l.policy {
+		c.policy = append(c.policy, slices.Clone(u))
+	}
+	if l.policy == nil {
+		c.choice = slices.Clone(l.choice)
+	}
+	return snapshot{c}
+}
+
+func (s snapshot) Read(_ int, w grid.Window) (*Table, error) {
+	return s.table(w, estimate{}, false), nil
+}
+
 // law returns the controls at each stored node. They may be the level's own.
 func (l *level) law() [][]float64 {
 	if l.policy != nil {
 		return l.policy
 	}
+	return l.controlsOf(l.choice)
+}
+
+// controlsOf returns the control points with those numbers.
+func (l *level) controlsOf(choice []uint32) [][]float64 {
 	law := make([][]float64, len(l.Scheme.Controls))
 	for j := range law {
-		law[j] = vec.New(len(l.choice))
+		law[j] = vec.New(len(choice))
 	}
-	decode(law, l.points, l.choice)
+	decode(law, l.points, choice)
 	return law
 }
 
-// table returns the level's values with their error bar. It takes the estimate's
-// field and, if consume is set, the level's own arrays.
-func (l *level) table(e estimate, consume bool) *Table {
-	own := func(data []float64) []float64 {
-		if consume {
-			return data
-		}
-		return slices.Clone(data)
+// inGridOrder returns the entries of stored data at the nodes of w. If consume
+// is set, w is the whole box, and the data are rearranged in place.
+func inGridOrder[T float64 | uint32](l *level, stored []T, w grid.Window, consume bool) []T {
+	switch {
+	case stored == nil:
+		return nil
+	case consume:
+		return interp.Unwrap(l.layout, stored)
 	}
-	value, law, status := own(l.value), slices.Clone(l.law()), make([]Status, len(l.value))
-	for j, u := range l.policy {
-		law[j] = own(u)
+	part := make([]T, w.Len())
+	for to, node := range l.box.Rows(w) {
+		copy(part[to:][:w.Shape[len(l.box)-1]], stored[l.layout.Slot(node):])
 	}
-	for flag, nodes := range map[Status]grid.Set{AtGoal: l.goals, Undecided: e.undecided, NearEdge: e.nearEdge} {
-		nodes.Range(func(node uint32) { status[node] |= flag })
+	return part
+}
+
+// table returns the level's values in w, with their error bar. It takes the estimate's field, for
+// which w must be the whole box, and if consume is set, the level's own arrays as well.
+func (l *level) table(w grid.Window, e estimate, consume bool) *Table {
+	t := &Table{
+		Grid: l.box.Crop(w), Value: inGridOrder(l, l.value, w, consume), Margin: inGridOrder(l, l.margin, w, consume),
+		Error: inGridOrder(l, e.field, w, true), Status: make([]Status, w.Len()),
 	}
-	var continued []float64
+	if e.field == nil {
+		t.Error = slices.Repeat([]float64{math.Inf(1)}, w.Len())
+	}
+	for _, u := range l.policy {
+		t.Policy = append(t.Policy, inGridOrder(l, u, w, consume))
+	}
+	if l.policy == nil {
+		t.Policy = l.controlsOf(inGridOrder(l, l.choice, w, consume))
+	}
 	if l.excused != nil {
-		continued = slices.Repeat([]float64{math.NaN()}, len(value))
+		t.Continued = slices.Repeat([]float64{math.NaN()}, w.Len())
 	}
-	const chunk = 16 * vec.Batch
-	l.team.For((len(value)+chunk-1)/chunk, func(_, c int) {
-		first, end := c*chunk, min((c+1)*chunk, len(value))
-		for i, sign := first, l.sign(); i < end; i++ {
-			switch {
-			case value[i] > interp.Finite:
-				value[i], e.field[i], status[i] = math.Inf(1), 0, status[i]|Infeasible
-			case l.excused.Contains(uint32(i)):
-				continued[i], value[i], status[i] = sign*value[i], math.Inf(1), status[i]|Infeasible
-			case status[i]&AtGoal != 0:
-				e.field[i], status[i] = 0, AtGoal
-			}
-			if status[i]&Undecided != 0 {
-				e.field[i] = math.Inf(1)
-			}
-			value[i] = sign*value[i] + 0 // adding zero turns −0 into 0
+	mark := func(flag Status, nodes grid.Set, number func(node int) int) {
+		if len(nodes) == 0 {
+			return
 		}
-		for j, control := range l.Problem.Controls {
-			lo, hi := control.limits()
-			for i, u := range law[j][first:end] {
-				if status[first+i]&(Infeasible|AtGoal) != 0 {
-					law[j][first+i] = math.NaN()
-				} else if (u == lo || u == hi) && control.isContinuous() {
-					status[first+i] |= AtLimit
+		for to, node := range l.box.Rows(w) {
+			first := number(node)
+			for i := range w.Shape[len(l.box)-1] {
+				if nodes.Contains(uint32(first + i)) {
+					t.Status[to+i] |= flag
 				}
 			}
 		}
-	})
-	t := &Table{Grid: l.box, Value: interp.Unwrap(l.layout, value), Error: interp.Unwrap(l.layout, e.field), Status: interp.Unwrap(l.layout, status)}
-	for _, u := range law {
-		t.Policy = append(t.Policy, interp.Unwrap(l.layout, u))
 	}
-	if l.margin != nil {
-		t.Margin = interp.Unwrap(l.layout, own(l.margin))
+	for flag, nodes := range map[Status]grid.Set{AtGoal: l.goals, Infeasible: l.excused, Undecided: e.undecided, NearEdge: e.nearEdge} {
+		mark(flag, nodes, l.layout.Slot)
 	}
-	if continued != nil {
-		t.Continued = interp.Unwrap(l.layout, continued)
-	}
-	l.kinks.Range(func(node uint32) { t.Status[node] |= Rough })
+	const chunk = 16 * vec.Batch
+	l.team.For((w.Len()+chunk-1)/chunk, func(_, c int) { l.publish(t, c*chunk, min((c+1)*chunk, w.Len())) })
+	mark(Rough, l.kinks, func(node int) int { return node })
 	return t
+}
+
+// publish turns some nodes of t from the engine's conventions into the user's.
+// So far, only those that break a constraint on the state alone are marked infeasible.
+func (p *Problem) publish(t *Table, first, end int) {
+	for i, sign := first, p.sign(); i < end; i++ {
+		switch {
+		case t.Value[i] > interp.Finite:
+			t.Value[i], t.Error[i], t.Status[i] = math.Inf(1), 0, t.Status[i]|Infeasible
+		case t.Status[i]&Infeasible != 0:
+			t.Continued[i], t.Value[i] = sign*t.Value[i], math.Inf(1)
+		case t.Status[i]&AtGoal != 0:
+			t.Error[i], t.Status[i] = 0, AtGoal
+		}
+		if t.Status[i]&Undecided != 0 {
+			t.Error[i] = math.Inf(1)
+		}
+		t.Value[i] = sign*t.Value[i] + 0 // adding zero turns −0 into 0
+	}
+	for j, control := range p.Controls {
+		lo, hi := control.limits()
+		for i := first; i < end; i++ {
+			if u := t.Policy[j][i]; t.Status[i]&(Infeasible|AtGoal) != 0 {
+				t.Policy[j][i] = math.NaN()
+			} else if (u == lo || u == hi) && control.isContinuous() {
+				t.Status[i] |= AtLimit
+			}
+		}
+	}
 }

@@ -194,7 +194,7 @@ func (s *Settings) validate(p *Problem) error {
 		return problemErrorf("solver.max_iterations", "max_iterations is %d; it must be positive", s.MaxIterations)
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return problemErrorf("", "threads is %d; it must be 1 to %d", s.Threads, maxThreads)
-	case s.Memory < 0:
+	case s.Memory < 0 || s.Overhead < 0:
 		return problemErrorf("", "the memory limit cannot be negative")
 	case len(s.Sweeps) > 0 && slices.Min(s.Sweeps) < Unlimited:
 		return problemErrorf("solver.sweeps", "sweeps cannot be negative")

@@ -1,83 +1,16 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"example.org/costogo/solver"
 )
-
-// A Candidate is another solver's answer to a problem, in the problem's own sign and units.
-// It is graded at the states that are Listed or, without a list, at [Points].
-type Candidate struct {
-	Listed *Answers
-	// Value and Law, where they are set, can be asked at any state.
-	Value func(k int, states [][]float64) ([]float64, error)
-	Law   Law
-	// Notes say how the candidate was read. They join those of the [Comparison].
-	Notes []string
-}
-
-// Answers are what a solver says of some states.
-type Answers struct {
-	States   [][]float64
-	Steps    []int       // nil stands for [Grading.Step] at every state
-	Values   []float64   // nil if it has no critic
-	Controls [][]float64 // nil if it has no actor
-}
-
-// Functions makes a candidate of a critic and an actor, either of which may be nil.
-func Functions(critic func(x []float64) float64, actor func(x []float64) []float64) Candidate {
-	var c Candidate
-	if critic != nil {
-		c.Value = onEach(critic)
-	}
-	if actor != nil {
-		c.Law = onEach(func(x []float64) []float64 { return slices.Clone(actor(x)) })
-	}
-	return c
-}
-
-// TableCandidate makes a candidate of step k of another solution, with the same states and controls.
-// It is graded at its own nodes, and run in closed loop by lookahead.
-func TableCandidate(s *solver.Solution, k int) (Candidate, error) {
-	t, err := s.Table(k)
-	if err != nil {
-		return Candidate{}, err
-	}
-	var nodes [][]float64
-	for _, axis := range t.Grid {
-		nodes = append(nodes, axis.Nodes())
-	}
-	controls := make([]float64, 0, len(t.Value)*len(t.Policy))
-	for i := range t.Value {
-		for _, policy := range t.Policy {
-			controls = append(controls, policy[i])
-		}
-	}
-	c := Candidate{Listed: &Answers{States: combinations(nodes), Values: t.Value, Controls: slices.Collect(slices.Chunk(controls, len(t.Policy)))}}
-	if s.Problem.Next != nil {
-		c.Value = func(k int, states [][]float64) ([]float64, error) { return valuesAnywhere(s, k, states) }
-		c.Law = func(k int, states [][]float64) ([][]float64, error) {
-			_, controls, err := s.Lookahead(k, states)
-			return controls, err
-		}
-	}
-	return c, nil
-}
-
-func onEach[T float64 | []float64](f func(x []float64) T) func(int, [][]float64) ([]T, error) {
-	return func(_ int, states [][]float64) ([]T, error) {
-		results := make([]T, len(states))
-		for i, x := range states {
-			results[i] = f(slices.Clone(x))
-		}
-		return results, nil
-	}
-}
 
 // A Grading says what a candidate is held to. The zero value is a good choice.
 type Grading struct {
@@ -135,20 +68,32 @@ type Comparison struct {
 }
 
 // Score returns the score of a measure.
-func (c *Comparison) Score(m Measure) Score { return c.Scores[slices.Index(Measures(), m)] }
+func (c *Comparison) Score(m Measure) Score {
+	if i := slices.IndexFunc(c.Scores, func(s Score) bool { return s.Measure == m }); i >= 0 {
+		return c.Scores[i]
+	}
+	return notApplicable(m, "there is no such measure")
+}
 
-// Compare grades a candidate against a solution. It returns an error, and never a verdict, if the
-// candidate cannot be asked or has too few usable states.
+// Compare grades a candidate against a solution. It returns an error, and never a verdict, if the candidate
+// cannot be asked or has too few usable states. It also does in place of a pass, if much of the candidate
+// went ungraded: most of its states lie outside the range, or it has [Candidate.Unread] columns.
 func Compare(ctx context.Context, s *solver.Solution, c Candidate, how Grading) (*Comparison, error) {
-	if err := how.validate(s); err != nil {
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	g := &grader{Grading: how, ctx: ctx, table: s, candidate: c.checked(&s.Problem), reasons: map[Measure]string{}}
-	g.result = &Comparison{Scale: s.Largest, Notes: slices.Clone(c.Notes), Errors: map[Measure]*Errors{}}
-	if s.Largest == 0 {
-		g.result.Scale = 1
+	c, err := c.checked(&s.Problem)
+	if err := cmp.Or(how.validate(s), err); err != nil {
+		return nil, err
 	}
-	for _, stage := range []func() error{g.gather, g.measureValue, g.measureRegret, g.measureResidual, g.measureClosedLoop, g.explain, g.judge} {
+	g := &grader{
+		Grading: how, ctx: ctx, table: s, candidate: c,
+		result:   &Comparison{Scale: cmp.Or(s.Largest, 1), Notes: slices.Clone(c.Notes), Errors: map[Measure]*Errors{}},
+		distinct: map[[solver.MaxStates + 1]float64]bool{},
+		sample:   sample{room: max(partRows, how.Starts), random: rand.New(rand.NewPCG(how.Seed, 2))},
+		sums:     map[Measure]*errorSum{}, reasons: map[Measure]string{}, unmeasured: map[Measure]bool{},
+	}
+	for _, stage := range []func() error{g.gather, g.finishValue, g.finishRegret, g.measureResidual, g.measureClosedLoop, g.explain, g.judge} {
 		if err := errors.Join(ctx.Err(), stage()); err != nil {
 			return nil, err
 		}
@@ -183,34 +128,6 @@ func checkGradedStep(s *solver.Solution, k int) error {
 	return nil
 }
 
-// checked returns the candidate with functions that refuse an answer of the wrong size.
-func (c Candidate) checked(p *solver.Problem) Candidate {
-	value, law := c.Value, c.Law
-	if value != nil {
-		c.Value = func(k int, states [][]float64) ([]float64, error) {
-			values, err := value(k, states)
-			if err == nil && len(values) != len(states) {
-				return nil, fmt.Errorf("the candidate gave %d values for %d states", len(values), len(states))
-			}
-			return values, err
-		}
-	}
-	if law != nil {
-		c.Law = func(k int, states [][]float64) ([][]float64, error) {
-			controls, err := law(k, states)
-			if err == nil && !hasShape(controls, len(states), len(p.Controls)) {
-				return nil, fmt.Errorf("the candidate did not answer %d states with %d controls each", len(states), len(p.Controls))
-			}
-			return controls, err
-		}
-	}
-	return c
-}
-
-func hasShape(rows [][]float64, count, width int) bool {
-	return len(rows) == count && !slices.ContainsFunc(rows, func(row []float64) bool { return len(row) != width })
-}
-
 // A grader holds one comparison as it goes through its stages.
 type grader struct {
 	Grading
@@ -219,11 +136,20 @@ type grader struct {
 	candidate Candidate
 	result    *Comparison
 
-	batches    []*batch           // the states that are graded
-	undecided  int                // and the number left out because the table cannot say whether they are feasible
-	firstNaN   string             // where the candidate gave one
+	region   spans
+	total    int // states of the candidate
+	left     leftOut
+	distinct map[[solver.MaxStates + 1]float64]bool // some of the graded states, with their steps
+	sample   sample
+	graph    lawGraph
+	disputes disputes
+
+	sums       map[Measure]*errorSum
+	stabilised *Score
 	reasons    map[Measure]string // why a measure does not apply
-	stabilised Score
+	unmeasured map[Measure]bool   // the reason lies with the table, and not with what the candidate gives
+	firstNaN   string             // where the candidate gave one
+	refused    bool               // whether it gave a control that is not allowed
 }
 
 func (g *grader) notef(format string, args ...any) {

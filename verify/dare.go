@@ -40,29 +40,29 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 			return nil
 		}
 	}
-	region, err := m.region(ctx, s, table)
+	region, err := m.region(ctx, s, table.Grid)
 	if err != nil {
 		return err
 	}
-	m.describe(value, len(region), table.Grid.Len())
-	if len(region) == 0 {
-		skip(value.Detail, law)
-		return nil
-	}
-
-	nodes, values, bar := make([]int, len(region)), make([]float64, len(region)), 0.0
-	floor, beyondBar := rounding*s.Largest+s.Error.Iteration, 0
-	for i, near := range region {
-		nodes[i], values[i] = near.node, sign(m.problem)*table.Value[near.node]-m.restValue()
-		r := reading{math.Abs(values[i] - m.quadratic(m.optimum.P, table.Grid.Node(near.node))), floor + near.slack, barMargin * table.Error[near.node]}
-		value.atNode(table.Grid, near.node, r)
-		if bar = max(bar, table.Error[near.node]); r.excess > r.floor+table.Error[near.node] {
+	floor := rounding*s.Largest + s.Error.Iteration
+	fit, bar, compared, beyondBar := m.newFit(), 0.0, 0, 0
+	err = region.each(s, func(n comparableNode, x []float64, t *solver.Table, i int) {
+		v := sign(m.problem)*t.Value[i] - m.restValue()
+		r := reading{math.Abs(v - m.quadratic(m.optimum.P, x)), floor + n.slack, barMargin * t.Error[i]}
+		value.atNode(table.Grid, n.node, r)
+		fit.add(x, v)
+		bar = max(bar, t.Error[i])
+		compared++
+		if r.excess > r.floor+t.Error[i] {
 			beyondBar++
 		}
+	})
+	if m.describe(value, compared, table.Grid.Len()); compared == 0 || err != nil {
+		skip(value.Detail, law)
+		return err
 	}
-	value.noteBeyondBar(beyondBar, len(region))
-	f.Fit = &Fit{P: m.optimum.P, K: m.optimum.K, Exact: m.Exact, Nodes: len(nodes)}
-	f.Fit.Fitted = m.fit(statesAt(table.Grid, nodes), values)
+	value.noteBeyondBar(beyondBar, compared)
+	f.Fit = &Fit{P: m.optimum.P, K: m.optimum.K, Fitted: fit.solve(), Exact: m.Exact, Nodes: compared}
 
 	// A law that is δ off loses δ'Hδ, and a greedy law loses at most twice the error of the value.
 	var softness mat.Dense
@@ -71,13 +71,12 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 		return nil
 	}
 	gridLoss := 2*max(bar, interpolationError(table, s.Scheme)) + m.controlError(m.optimum.P, controlSpacing(s))
-	for _, near := range region {
-		for j, u := range m.control(m.optimum.K, table.Grid.Node(near.node)) {
+	return region.each(s, func(n comparableNode, x []float64, t *solver.Table, i int) {
+		for j, u := range m.control(m.optimum.K, x) {
 			off := func(loss float64) float64 { return math.Sqrt(softness.At(j, j) * loss) }
-			law.atNode(table.Grid, near.node, reading{math.Abs(table.Policy[j][near.node] - u), off(2 * (floor + near.slack)), off(gridLoss)})
+			law.atNode(table.Grid, n.node, reading{math.Abs(t.Policy[j][i] - u), off(2 * (floor + n.slack)), off(gridLoss)})
 		}
-	}
-	return nil
+	})
 }
 
 func (m *model) describe(t *tally, compared, total int) {

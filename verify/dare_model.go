@@ -112,29 +112,41 @@ func hasLimits(p *solver.Problem) bool {
 		})
 }
 
-// fit returns the P for which x'Px is nearest to the values, or nil if the states do not fix it.
-func (m *model) fit(states [][]float64, values []float64) *mat.Dense {
-	n, sizes := len(m.State), inputSizes(m.problem)
-	terms := mat.NewVecDense(n*(n+1)/2, nil)
-	normal, right := mat.NewSymDense(terms.Len(), nil), mat.NewVecDense(terms.Len(), nil)
-	for i, x := range states {
-		y, at := m.offset(x), 0
-		for a := range n {
-			for b := range a + 1 {
-				terms.SetVec(at, y[a]*y[b]/(sizes[a]*sizes[b]))
-				at++
-			}
+// A quadraticFit finds the P for which x'Px is nearest to some values, by its normal equations.
+type quadraticFit struct {
+	*model
+	sizes        []float64
+	normal       *mat.SymDense
+	terms, right *mat.VecDense
+}
+
+func (m *model) newFit() *quadraticFit {
+	count := len(m.State) * (len(m.State) + 1) / 2
+	return &quadraticFit{m, inputSizes(m.problem), mat.NewSymDense(count, nil), mat.NewVecDense(count, nil), mat.NewVecDense(count, nil)}
+}
+
+func (f *quadraticFit) add(x []float64, value float64) {
+	y, at := f.offset(x), 0
+	for a := range y {
+		for b := range a + 1 {
+			f.terms.SetVec(at, y[a]*y[b]/(f.sizes[a]*f.sizes[b]))
+			at++
 		}
-		normal.SymRankOne(normal, 1, terms)
-		right.AddScaledVec(right, values[i], terms)
 	}
-	if terms.SolveVec(normal, right) != nil {
+	f.normal.SymRankOne(f.normal, 1, f.terms)
+	f.right.AddScaledVec(f.right, value, f.terms)
+}
+
+// solve returns nil if the states do not fix P.
+func (f *quadraticFit) solve() *mat.Dense {
+	if f.terms.SolveVec(f.normal, f.right) != nil {
 		return nil
 	}
+	n := len(f.State)
 	p, at := mat.NewDense(n, n, nil), 0
 	for a := range n {
 		for b := range a + 1 {
-			half := terms.AtVec(at) / (2 * sizes[a] * sizes[b])
+			half := f.terms.AtVec(at) / (2 * f.sizes[a] * f.sizes[b])
 			p.Set(a, b, half)
 			p.Set(b, a, p.At(b, a)+half)
 			at++

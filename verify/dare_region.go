@@ -23,28 +23,68 @@ const (
 	nearError    = 0.05    // and the largest relative error
 )
 
-// region returns the nodes at which the table can be held to the Riccati solution.
-func (m *model) region(ctx context.Context, s *solver.Solution, table *solver.Table) ([]comparableNode, error) {
-	var region []comparableNode
-	for node := range table.Value {
-		near := comparableNode{node: node}
-		for d, x := range table.Grid.Node(node) {
-			near.distance = max(near.distance, drift(m.problem, d, x))
+// A comparableRegion gives the slack at a node, and whether the table can be held to the Riccati solution there.
+type comparableRegion func(node int, x []float64) (slack float64, holds bool)
+
+// each shows visit the nodes of the region, with their states and their places i in a block t of the table.
+func (r comparableRegion) each(s *solver.Solution, visit func(n comparableNode, x []float64, t *solver.Table, i int)) error {
+	return s.Scan(0, s.Range, func(first int, _ grid.Window, t *solver.Table) error {
+		for from, states := range blocks(t.Grid) {
+			for i, x := range states {
+				if slack, holds := r(first+from+i, x); holds {
+					visit(comparableNode{node: first + from + i, slack: slack}, x, t, from+i)
+				}
+			}
 		}
-		if near.distance > restTolerance && (m.Exact || near.distance <= nearShare+restTolerance) {
-			region = append(region, near)
-		}
-	}
+		return nil
+	})
+}
+
+// isNear reports whether the linearisation may hold at x, which is not the equilibrium itself.
+func (m *model) isNear(x []float64) bool {
+	distance := distanceFromRest(m.problem, x) / 2
+	return distance > restTolerance && (m.Exact || distance <= nearShare+restTolerance)
+}
+
+func (m *model) region(ctx context.Context, s *solver.Solution, g grid.Grid) (comparableRegion, error) {
 	if m.Exact && !hasLimits(m.problem) {
-		return region, nil
+		return func(_ int, x []float64) (float64, bool) { return 0, m.isNear(x) }, nil
 	}
-	if stride := len(region)/mostFollowed + 1; stride > 1 {
-		region = slices.DeleteFunc(region, func(near comparableNode) bool { return near.node*scatter%(1<<31)%stride != 0 })
+	nodes, err := m.followed(ctx, s, g)
+	slacks := map[int]float64{}
+	for _, n := range nodes {
+		slacks[n.node] = n.slack
 	}
+	return func(node int, _ []float64) (float64, bool) {
+		slack, holds := slacks[node]
+		return slack, holds
+	}, err
+}
+
+// sample returns about mostFollowed of the nodes that are near.
+func (m *model) sample(g grid.Grid) (region []comparableNode) {
+	count := 0
+	for _, states := range blocks(g) {
+		count += len(slices.DeleteFunc(states, func(x []float64) bool { return !m.isNear(x) }))
+	}
+	stride := count/mostFollowed + 1
+	for first, states := range blocks(g) {
+		for i, x := range states {
+			if node := first + i; node*scatter%(1<<31)%stride == 0 && m.isNear(x) {
+				region = append(region, comparableNode{node: node, distance: distanceFromRest(m.problem, x) / 2})
+			}
+		}
+	}
+	return region
+}
+
+// followed returns the nodes of a sample from which the linear law, run on the true plant, bears the linearisation out.
+func (m *model) followed(ctx context.Context, s *solver.Solution, g grid.Grid) ([]comparableNode, error) {
+	region := m.sample(g)
 	slices.SortStableFunc(region, func(a, b comparableNode) int { return cmp.Compare(a.distance, b.distance) })
 	starts := make([][]float64, len(region))
 	for i, near := range region {
-		starts[i] = table.Grid.Node(near.node)
+		starts[i] = g.Node(near.node)
 	}
 	costs, err := m.follow(ctx, s, starts)
 	if err != nil {
@@ -127,17 +167,17 @@ func isClamped(box grid.Grid, x []float64) bool {
 // dropShortcuts sets the cost to NaN where the table's own path meets a clamp or goes the other way round.
 func (m *model) dropShortcuts(ctx context.Context, s *solver.Solution, starts [][]float64, costs []float64) error {
 	// Such a path pays off early or not at all.
-	rollouts, err := Simulate(ctx, s, starts, Simulation{Steps: 64, KeepPaths: true})
-	for i, r := range rollouts {
-		for k, x := range r.States[1:] {
-			before := m.offset(r.States[k])
+	_, err := Simulate(ctx, s, starts, Simulation{Steps: 64, Observe: func(step Step) error {
+		for i, run := range step.Runs {
+			x, before := step.Transitions[i].Next, m.offset(step.States[i])
 			for d, y := range m.offset(x) {
 				axis := s.Box[d]
 				if isClamped(s.Box, x) || axis.Edge() == grid.Wrap && math.Abs(y-before[d]) > (axis.Max()-axis.Min())/2 {
-					costs[i] = math.NaN()
+					costs[run] = math.NaN()
 				}
 			}
 		}
-	}
+		return nil
+	}})
 	return err
 }

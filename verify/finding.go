@@ -21,6 +21,8 @@ const (
 	WithinGridError Status = "within-grid-error"
 	// Violated says that the claim is missed by more than that.
 	Violated Status = "violated"
+	// Undecided says that too little could be tested to tell.
+	Undecided Status = "undecided"
 	// NotApplicable says that the claim is not about this problem. The finding's Detail says why.
 	NotApplicable Status = "not-applicable"
 )
@@ -60,24 +62,18 @@ func sequenceText(sweeps []int) string {
 	return strings.NewReplacer("[", "", "]", "", " ", ",", "-1", "inf").Replace(fmt.Sprint(sweeps))
 }
 
-// A Field holds the largest value that a measure took at each node, or NaN where it was not taken.
-type Field struct {
-	Grid   grid.Grid
-	Values []float64
-}
-
 // Findings are the outcomes of all checks on a problem or a table.
 type Findings struct {
 	Checks []Finding
 	// Fit sets the table beside the Riccati solution. It is nil where the DARE check does not apply.
 	Fit   *Fit
 	Notes []string
-	// Undecided says that a claim was missed where the table has no error bar to judge that by.
+	// Undecided says that a claim was missed where the table has no error bar to judge that by, or could not be tested.
 	Undecided bool
 }
 
-// Passed reports whether no check was violated.
-func (f *Findings) Passed() bool { return len(f.Violated()) == 0 }
+// Passed reports whether no check was violated, and nothing is undecided.
+func (f *Findings) Passed() bool { return len(f.Violated()) == 0 && !f.Undecided }
 
 // Violated returns the names of the checks that were violated.
 func (f *Findings) Violated() (names []string) {
@@ -155,11 +151,9 @@ func (t *tally) at(x []float64, r reading) bool {
 // atNode counts a measurement at a node of g, which is the same grid in every call.
 func (t *tally) atNode(g grid.Grid, node int, r reading) {
 	if t.Field == nil {
-		t.Field = &Field{g, slices.Repeat([]float64{math.NaN()}, g.Len())}
+		t.Field = newField(g)
 	}
-	if field := t.Field.Values; r.excess > field[node] || math.IsNaN(field[node]) {
-		field[node] = r.excess
-	}
+	t.Field.raise(node, r.excess)
 	if t.keep(r) {
 		t.At = g.Node(node)
 	}

@@ -6,70 +6,18 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"example.org/costogo/solver"
 )
 
-// A batch holds the graded states of one step, with what the table and the candidate say of each.
-type batch struct {
-	Answers
-	k     int
-	truth []solver.Estimate
-	// infeasible holds the candidate's values at the states where the table is surely infinite.
-	infeasible Answers
-}
-
-// take appends state i of a, as x.
-func (a *Answers) take(from *Answers, i int, x []float64) {
-	a.States = append(a.States, x)
-	if from.Values != nil {
-		a.Values = append(a.Values, from.Values[i])
-	}
-	if from.Controls != nil {
-		a.Controls = append(a.Controls, from.Controls[i])
-	}
-}
-
-// keep drops, in place, the states that are not wanted.
-func (b *batch) keep(wanted func(i int) bool) {
-	kept, truth := Answers{States: b.States[:0], Values: b.Values[:0], Controls: b.Controls[:0]}, b.truth[:0]
-	for i, x := range b.States {
-		if wanted(i) {
-			kept.take(&b.Answers, i, x)
-			truth = append(truth, b.truth[i])
-		}
-	}
-	b.Answers, b.truth = kept, truth
-}
-
-// some returns up to n of the states, among them the one with the largest value.
-func (b *batch) some(n int, seed uint64) *batch {
-	if len(b.States) <= n {
-		return b
-	}
-	largest := 0
-	for i, e := range b.truth {
-		if math.Abs(e.Value) > math.Abs(b.truth[largest].Value) {
-			largest = i
-		}
-	}
-	chosen, random := map[int]bool{largest: true}, rand.New(rand.NewPCG(seed, 1))
-	for len(chosen) < n {
-		chosen[random.IntN(len(b.States))] = true
-	}
-	part := &batch{k: b.k}
-	for _, i := range slices.Sorted(maps.Keys(chosen)) {
-		part.take(&b.Answers, i, b.States[i])
-		part.truth = append(part.truth, b.truth[i])
-	}
-	return part
-}
-
 // leftOut counts the states that are not graded.
-type leftOut struct{ outside, ended, atGoal, infeasible, undecided int }
+type leftOut struct {
+	outside, ended, atGoal, infeasible, undecided int
+	// unasked counts those outside that no region explains: they are past the range of a state that it does not name.
+	unasked int
+}
 
 func (l leftOut) String() string {
 	var parts []string
@@ -83,85 +31,98 @@ func (l leftOut) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// gather collects the candidate's answers, and keeps those that the table can judge.
-func (g *grader) gather() error {
-	answers, err := g.answers()
-	if err != nil {
+// gather goes through the candidate's answers, and takes the measures that each state gives by itself.
+func (g *grader) gather() (err error) {
+	if g.region, err = g.Region.spans(g.table); err != nil {
 		return err
 	}
-	var left leftOut
-	batches, err := g.split(answers, &left)
-	if err != nil {
+	if err := g.eachPart(g.gradePart); err != nil {
 		return err
 	}
-	for _, b := range batches {
-		if err := g.consult(b, &left); err != nil {
-			return err
-		}
-		if g.result.States += len(b.States); len(b.States) > 0 {
-			g.batches = append(g.batches, b)
-		}
-		g.findNaN(b)
-	}
-	g.undecided = left.undecided
 	why := ""
-	if left != (leftOut{}) {
-		why = fmt.Sprintf("; left out: %v", left)
-		g.notef("Of %d states these are not graded: %v.", len(answers.States), left)
+	if g.left != (leftOut{}) {
+		why = fmt.Sprintf("; left out: %v", g.left)
+		g.notef("Of %d states these are not graded: %v.", g.total, g.left)
 	}
-	least := cmp.Or(g.MinStates, min(10, g.table.Grid().Len()/2))
-	if n := distinctStates(g.batches, least); n < least {
-		return fmt.Errorf("too few usable states: %d distinct ones of %d, where a verdict needs %d%s", n, len(answers.States), least, why)
+	if n, least := len(g.distinct), g.leastStates(); n < least {
+		return fmt.Errorf("too few usable states: %d distinct ones of %d, where a verdict needs %d%s", n, g.total, least, why)
 	}
 	return nil
 }
 
-func (g *grader) answers() (*Answers, error) {
+func (g *grader) leastStates() int { return cmp.Or(g.MinStates, min(10, g.table.Range.Len()/2)) }
+
+// eachPart sets g.total, and then shows visit the candidate's list, or its answers at the states that it is asked.
+func (g *grader) eachPart(visit func(*Answers) error) error {
 	c, p := g.candidate, &g.table.Problem
-	a := c.Listed
-	if a == nil {
-		states, err := Points(g.table, g.Region, cmp.Or(g.States, 10_000), g.Seed)
-		a = &Answers{States: states}
-		if c.Value != nil && err == nil {
+	if c.List != nil {
+		g.total = c.List.Len
+		return c.List.each(p, visit)
+	}
+	total, parts, err := PointsInParts(g.table, g.Region, cmp.Or(g.States, 10_000), g.Seed)
+	if err != nil {
+		return err
+	}
+	g.total = total
+	for states := range parts {
+		a := &Answers{States: states}
+		if c.Value != nil {
 			a.Values, err = c.Value(g.Step, states)
 		}
 		if c.Law != nil && err == nil {
 			a.Controls, err = c.Law(g.Step, states)
 		}
-		if err != nil {
-			return nil, err
+		if err := cmp.Or(err, a.check(p, len(states))); err != nil {
+			return err
+		}
+		if err := visit(a); err != nil {
+			return err
 		}
 	}
-	switch n := len(a.States); {
-	case n > 0 && a.Values == nil && a.Controls == nil:
-		return nil, errors.New("the candidate has neither values nor controls")
-	case !hasShape(a.States, n, len(p.States)), a.Controls != nil && !hasShape(a.Controls, n, len(p.Controls)),
-		a.Values != nil && len(a.Values) != n, a.Steps != nil && len(a.Steps) != n:
-		return nil, fmt.Errorf("the candidate's lists do not fit %d rows of %d states and %d controls", n, len(p.States), len(p.Controls))
+	return nil
+}
+
+func (g *grader) gradePart(a *Answers) error {
+	batches, err := g.split(a)
+	if err := errors.Join(err, g.ctx.Err()); err != nil {
+		return err
 	}
-	return a, nil
+	for _, b := range batches {
+		if err := g.consult(b); err != nil {
+			return err
+		}
+		g.result.States += len(b.States)
+		for i := 0; i < len(b.States) && len(g.distinct) < g.leastStates(); i++ {
+			key := [solver.MaxStates + 1]float64{float64(b.k)}
+			copy(key[1:], b.States[i])
+			g.distinct[key] = true
+		}
+		g.sample.add(b)
+		g.findNaN(b)
+		if err := errors.Join(g.measureValue(b), g.measureRegret(b)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // split sorts the answers that lie in the region by their step.
-func (g *grader) split(a *Answers, left *leftOut) ([]*batch, error) {
-	region, err := g.Region.spans(g.table)
-	if err != nil {
-		return nil, err
-	}
-	n, byStep := len(region), map[int]*batch{}
-	placed := make([]float64, n*len(a.States))
+func (g *grader) split(a *Answers) ([]*batch, error) {
+	byStep, placed := map[int]*batch{}, newRows(len(a.States), len(g.region))
 	for i, x := range a.States {
-		k, y := g.Step, placed[i*n:(i+1)*n:(i+1)*n]
+		k := g.Step
 		if a.Steps != nil {
 			k = a.Steps[i]
 		}
 		switch {
-		case slices.ContainsFunc(x, func(c float64) bool { return math.IsNaN(c) || math.IsInf(c, 0) }):
-			return nil, fmt.Errorf("the candidate's state number %d is %v; states must be finite", i+1, x)
-		case !region.place(y, x):
-			left.outside++
+		case !allFinite(x):
+			return nil, fmt.Errorf("the candidate has the state %v; states must be finite", x)
+		case !g.region.place(placed[i], x):
+			if g.left.outside++; g.region.isUnasked(x) {
+				g.left.unasked++
+			}
 		case k > 0 && k == g.table.Problem.Horizon:
-			left.ended++
+			g.left.ended++
 		default:
 			if byStep[k] == nil {
 				if err := checkGradedStep(g.table, k); err != nil {
@@ -169,14 +130,14 @@ func (g *grader) split(a *Answers, left *leftOut) ([]*batch, error) {
 				}
 				byStep[k] = &batch{k: k}
 			}
-			byStep[k].take(a, i, y)
+			byStep[k].take(a, i, placed[i])
 		}
 	}
 	return slices.SortedFunc(maps.Values(byStep), func(a, b *batch) int { return a.k - b.k }), nil
 }
 
 // consult looks the states up in the table, and drops those where it has no finite value to compare with.
-func (g *grader) consult(b *batch, left *leftOut) (err error) {
+func (g *grader) consult(b *batch) (err error) {
 	if b.truth, err = g.estimates(b.k, b.States); err != nil {
 		return err
 	}
@@ -184,11 +145,11 @@ func (g *grader) consult(b *batch, left *leftOut) (err error) {
 	b.keep(func(i int) bool {
 		switch e := b.truth[i]; {
 		case atGoal(i):
-			left.atGoal++
+			g.left.atGoal++
 		case e.Status&solver.Undecided != 0:
-			left.undecided++
+			g.left.undecided++
 		case math.IsInf(e.Value, 0):
-			left.infeasible++
+			g.left.infeasible++
 			b.infeasible.take(&b.Answers, i, b.States[i])
 		default:
 			return true
@@ -266,25 +227,8 @@ func (g *grader) findNaN(b *batch) {
 	}
 }
 
-func (b *batch) givesUp(i int) bool { return b.Values != nil && math.IsInf(b.Values[i], 0) }
-
 func (g *grader) sawNaN(what string, x []float64) {
 	if g.firstNaN == "" {
 		g.firstNaN = fmt.Sprintf("the candidate's %s is NaN at %s", what, stateText(x))
 	}
-}
-
-// distinctStates counts the distinct states of the batches, up to most.
-func distinctStates(batches []*batch, most int) int {
-	seen := map[[solver.MaxStates + 1]float64]bool{}
-	for _, b := range batches {
-		for _, x := range b.States {
-			key := [solver.MaxStates + 1]float64{float64(b.k)}
-			copy(key[1:], x)
-			if seen[key] = true; len(seen) >= most {
-				return most
-			}
-		}
-	}
-	return len(seen)
 }

@@ -14,7 +14,7 @@ import (
 // explain looks for a simple change that would remove most of the error in the value or in a control.
 func (g *grader) explain() error {
 	p := &g.table.Problem
-	b := g.batches[0].some(500, g.Seed)
+	b := g.sample.some(500, g.Seed)
 	if g.surelyOff(LargestError) {
 		if err := g.hint("value", b.States, b.Values, func(states [][]float64) ([]solver.Estimate, error) {
 			return g.table.Values(b.k, states)
@@ -41,12 +41,7 @@ func (g *grader) explain() error {
 
 // surelyOff reports whether some error is larger than the table's own could make it.
 func (g *grader) surelyOff(m Measure) bool {
-	errs := g.result.Errors[m]
-	if errs == nil {
-		return false
-	}
-	_, low, _ := errs.sizes(m == Regret)
-	return slices.Max(low) > 1e-9*g.result.Scale
+	return g.sum(m).low.largest > 1e-9*g.result.Scale
 }
 
 // A mistake is a simple way to be wrong, with the error that is left once it is undone.
@@ -104,7 +99,7 @@ func misfit(got, want []float64, factor, offset float64) float64 {
 	for i := range got {
 		left[i] = (got[i]-offset)/factor - want[i]
 	}
-	return rootMeanSquare(left)
+	return floats.Norm(left, 2) / math.Sqrt(float64(len(left)))
 }
 
 func scalings(got, want []float64) []mistake {

@@ -22,7 +22,8 @@ const (
 type trial struct {
 	Rollout
 	excess  float64 // of its cost over the table's value, if it is complete
-	excused bool    // it failed, but under the same noise so does the table's own law
+	excused bool    // it broke a constraint, but under the same noise so does the table's own law
+	isLucky bool    // it came through where the table says that it might not
 }
 
 // measureClosedLoop runs the candidate's law on the true plant.
@@ -35,14 +36,14 @@ func (g *grader) measureClosedLoop() error {
 		count, runs = cmp.Or(g.Starts, 25), runsUnderNoise
 	}
 	var starts [][]float64
-	b := g.batches[0].some(count, g.Seed)
+	b := g.sample.some(count, g.Seed)
 	for i, x := range b.States {
 		if !besideInfeasible(b.truth[i]) { // from there it may be that no law succeeds
 			starts = append(starts, slices.Repeat([][]float64{x}, runs)...)
 		}
 	}
 	if len(starts) == 0 {
-		g.reasons[ClosedLoop] = "every start lies beside an infeasible node"
+		g.record(ClosedLoop, "every start lies beside an infeasible node")
 		return nil
 	}
 	trials, err := g.runTrials(starts, runs > 1)
@@ -55,13 +56,13 @@ func (g *grader) measureClosedLoop() error {
 
 func (g *grader) whyNoClosedLoop() string {
 	switch {
-	case g.candidate.Law == nil && g.batches[0].Controls == nil:
+	case g.candidate.Law == nil && g.sample.Controls == nil:
 		return "the candidate gives no controls"
 	case g.candidate.Law == nil:
 		return "a list of controls cannot be asked along a path; a program can"
 	case g.table.Problem.Next == nil:
 		return solver.ErrNoPlant.Error()
-	case g.batches[0].k != 0:
+	case g.sample.k != 0:
 		return "closed loops start at step 0"
 	}
 	return ""
@@ -76,68 +77,53 @@ func (g *grader) runTrials(starts [][]float64, noisy bool) ([]trial, error) {
 		}
 		return allowedControls(p, controls), nil
 	}
-	rollouts, err := Simulate(g.ctx, g.table, starts, Simulation{Law: law, Seed: g.Seed, KeepPaths: noisy})
+	trials, how := make([]trial, len(starts)), Simulation{Law: law, Seed: g.Seed, isSample: true}
+	if noisy {
+		how.Observe = func(step Step) error { return g.sumRegrets(trials, step) }
+	}
+	rollouts, err := Simulate(g.ctx, g.table, starts, how)
 	if err != nil {
 		return nil, err
 	}
-	trials := make([]trial, len(rollouts))
 	for i, r := range rollouts {
-		if trials[i] = (trial{Rollout: r, excess: sign(p) * (r.Total - r.Value)}); !g.table.Converged || math.IsNaN(r.Error) {
-			trials[i].Error = math.Inf(1)
+		t := &trials[i]
+		if t.Rollout = r; !noisy {
+			t.excess = sign(p) * (r.Total - r.Value)
+		}
+		if !g.table.Converged || math.IsNaN(r.Error) || t.isLucky && r.End.Complete() {
+			t.Error = math.Inf(1)
 		}
 	}
-	if !noisy {
+	if !noisy || !slices.ContainsFunc(trials, func(t trial) bool { return !t.Feasible() }) {
 		return trials, nil
 	}
-	if slices.ContainsFunc(trials, trial.failed) {
-		own, err := Simulate(g.ctx, g.table, starts, Simulation{Seed: g.Seed})
-		if err != nil {
-			return nil, err
-		}
-		for i := range trials {
-			trials[i].excused = trials[i].failed() && !own[i].End.Complete()
-		}
+	own, err := Simulate(g.ctx, g.table, starts, Simulation{Seed: g.Seed, toGridError: true, isSample: true})
+	for i, r := range own {
+		trials[i].excused = !trials[i].Feasible() && !r.Feasible()
 	}
-	return trials, g.sumRegrets(trials)
+	return trials, err
 }
 
 func (t trial) failed() bool { return !t.End.Complete() && !t.excused }
 
-// sumRegrets sets the excess of each complete run to the discounted sum of Q − V along it. That sum
+// sumRegrets adds a step's discounted Q − V to the excess of each run. Over a run that ends, that sum
 // telescopes: it has the same expectation as the run's cost less V, with nearly none of its noise.
-func (g *grader) sumRegrets(trials []trial) error {
-	p := &g.table.Problem
-	var going []*trial
-	for i := range trials {
-		if t := &trials[i]; t.End.Complete() {
-			t.excess, going = 0, append(going, t)
+func (g *grader) sumRegrets(trials []trial, step Step) error {
+	p, k := &g.table.Problem, min(step.K, g.table.Steps()-1)
+	q, err := g.table.Q(k, step.States, step.Controls)
+	if err != nil {
+		return err
+	}
+	values, err := valuesAnywhere(g.table, k, step.States)
+	weight := sign(p) * math.Pow(p.Gamma(), float64(step.K))
+	for i, v := range values {
+		if t := &trials[step.Runs[i]]; isFinite(q[i] - v) {
+			t.excess += weight * (q[i] - v)
+		} else {
+			t.isLucky = true
 		}
 	}
-	for k, weight := 0, sign(p); ; k, weight = k+1, weight*p.Gamma() {
-		if going = slices.DeleteFunc(going, func(t *trial) bool { return t.Steps == k }); len(going) == 0 {
-			return nil
-		}
-		var states, controls [][]float64
-		for _, t := range going {
-			states, controls = append(states, t.States[k]), append(controls, t.Controls[k])
-		}
-		step := min(k, g.table.Steps()-1)
-		q, err := g.table.Q(step, states, controls)
-		if err != nil {
-			return err
-		}
-		values, err := valuesAnywhere(g.table, step, states)
-		if err != nil {
-			return err
-		}
-		for i, t := range going {
-			if regret := q[i] - values[i]; math.IsNaN(regret) || math.IsInf(regret, 0) {
-				t.Error = math.Inf(1) // the run came through where the table says that it might not
-			} else {
-				t.excess += weight * regret
-			}
-		}
-	}
+	return err
 }
 
 // scoreExcess takes the runs from each start in turn. One that fails has
@@ -145,7 +131,7 @@ func (g *grader) sumRegrets(trials []trial) error {
 func (g *grader) scoreExcess(trials []trial, runs int) {
 	_, judgedApart := g.thresholds()[Stabilised]
 	judgedApart = judgedApart && slices.ContainsFunc(trials, func(t trial) bool { return t.End.Complete() })
-	errs := &Errors{}
+	errs := g.sum(ClosedLoop)
 	for same := range slices.Chunk(trials, runs) {
 		var excess []float64
 		bar := 0.0
@@ -164,7 +150,7 @@ func (g *grader) scoreExcess(trials []trial, runs int) {
 			errs.add(0, same[0].Start, mean, bar+standardErrors*stat.StdErr(sd, float64(len(excess))))
 		}
 	}
-	g.record(ClosedLoop, errs, "under this noise too few runs reach their end")
+	g.record(ClosedLoop, "under this noise too few runs reach their end")
 }
 
 func (g *grader) scoreStabilised(trials []trial) {
@@ -178,7 +164,8 @@ func (g *grader) scoreStabilised(trials []trial) {
 			if failures[t.End]++; s.At == nil {
 				s.At = t.Start
 			}
-			if math.IsInf(t.Error, 0) { // the table cannot say that any law succeeds from there
+			// The table may not know that any law succeeds from there, and a discount near 1 may outlast the run.
+			if math.IsInf(t.Error, 0) || t.End == OutOfSteps && g.table.Problem.Gamma() < 1 {
 				unsure++
 			}
 		default:
@@ -186,9 +173,12 @@ func (g *grader) scoreStabilised(trials []trial) {
 		}
 		s.States++
 	}
+	if s.States == 0 {
+		return
+	}
 	total := float64(s.States)
 	s.Value, s.Low, s.High = done/total, done/total, (done+unsure)/total
-	g.stabilised = s
+	g.stabilised = &s
 	if len(failures) > 0 {
 		var parts []string
 		for _, end := range slices.Sorted(maps.Keys(failures)) {

@@ -2,7 +2,9 @@ package verify
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -26,6 +28,7 @@ const misprint = 1e-5
 type span struct {
 	grid.Axis
 	lo, hi float64
+	named  bool // by the region
 }
 
 type spans []span
@@ -34,8 +37,9 @@ func (r Region) spans(s *solver.Solution) (spans, error) {
 	var all spans
 	var names []string
 	for d, axis := range s.Grid() {
-		name, part := s.Problem.States[d].Name, span{axis, axis.Min(), axis.Max()}
+		name, part := s.Problem.States[d].Name, span{Axis: axis, lo: axis.Min(), hi: axis.Max()}
 		if ends, narrowed := r[name]; narrowed {
+			part.named = true
 			if axis.Edge() != grid.Wrap {
 				part.lo, part.hi = max(ends[0], part.lo), min(ends[1], part.hi)
 			} else if !(ends[1]-ends[0] >= part.hi-part.lo) {
@@ -76,69 +80,114 @@ func (all spans) place(y, x []float64) (inside bool) {
 	return inside
 }
 
+// isUnasked reports whether x lies outside the range of a state that the region does not name.
+func (all spans) isUnasked(x []float64) bool {
+	for d, s := range all {
+		if _, inside := s.place(x[d]); !inside && !s.named {
+			return true
+		}
+	}
+	return false
+}
+
 // Points returns states of the region at which to ask a candidate. If count is 0 they are all its
 // nodes, with the first state slowest. Otherwise there are at most that many: its corners, where
 // approximations are at their worst, then nodes, then random states between them.
 func Points(s *solver.Solution, region Region, count int, seed uint64) ([][]float64, error) {
-	all, err := region.spans(s)
+	total, parts, err := PointsInParts(s, region, count, seed)
 	if err != nil {
 		return nil, err
 	}
-	nodes, ends, total := make([][]float64, len(all)), make([][]float64, len(all)), 1
-	for d, part := range all {
-		nodes[d] = slices.DeleteFunc(slices.Clone(part.Nodes()), func(x float64) bool { _, inside := part.place(x); return !inside })
-		ends[d] = slices.Compact([]float64{part.Confine(part.lo), part.Confine(part.hi)})
-		total *= len(nodes[d])
+	points := make([][]float64, 0, total)
+	for part := range parts {
+		points = append(points, part...)
 	}
-	if n := cmp.Or(count, total); n <= 0 || n > MaxPoints {
-		return nil, fmt.Errorf("that would be %d states: ask for a count from 1 to %d", n, MaxPoints)
-	}
-	// A table that is exact on its lattice says little between the nodes.
-	onNodes := count / 2
-	if s.Scheme.Lattice && total > 0 {
-		onNodes, count = count, min(count, total)
-	}
-	if count == 0 || total == count && onNodes >= count {
-		return combinations(nodes), nil
-	}
-	random := rand.New(rand.NewPCG(seed, 0))
-	var points [][]float64
-	fill := func(upTo int, coordinate func(d int) float64) {
-		for len(points) < upTo {
-			x := make([]float64, len(all))
-			for d := range x {
-				x[d] = coordinate(d)
-			}
-			points = append(points, x)
-		}
-	}
-	if corners := combinations(ends); len(corners) <= onNodes && !s.Scheme.Lattice {
-		points = corners
-	}
-	if len(points)+total <= onNodes {
-		isCorner := func(x []float64) bool {
-			return slices.ContainsFunc(points, func(corner []float64) bool { return slices.Equal(x, corner) })
-		}
-		points = append(points, slices.DeleteFunc(combinations(nodes), isCorner)...)
-	} else if total > 0 {
-		fill(onNodes, func(d int) float64 { return nodes[d][random.IntN(len(nodes[d]))] })
-	}
-	fill(count, func(d int) float64 { return all[d].Confine(all[d].lo + random.Float64()*(all[d].hi-all[d].lo)) })
 	return points, nil
 }
 
-// combinations returns every choice of one number from each list, with the first list slowest.
-func combinations(lists [][]float64) [][]float64 {
-	n, total := len(lists), 1
-	for _, list := range lists {
-		total *= len(list)
+// PointsInParts returns the number of [Points], and yields them some thousands at a time.
+func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (int, iter.Seq[[][]float64], error) {
+	if s == nil || len(s.Box) != len(s.Problem.States) || !s.Box.Holds(s.Range) {
+		return 0, nil, errors.New("the solution is nil or has no grid")
 	}
-	numbers, rows := make([]float64, n*total), make([][]float64, total)
-	for i := range rows {
-		rows[i] = numbers[i*n : (i+1)*n : (i+1)*n]
-		for d, rest := n-1, i; d >= 0; d-- {
-			rows[i][d], rest = lists[d][rest%len(lists[d])], rest/len(lists[d])
+	all, err := region.spans(s)
+	if err != nil {
+		return 0, nil, err
+	}
+	nodes, ends := make([][]float64, len(all)), make([][]float64, len(all))
+	for d, part := range all {
+		nodes[d] = slices.DeleteFunc(slices.Clone(part.Nodes()), func(x float64) bool { _, inside := part.place(x); return !inside })
+		ends[d] = slices.Compact([]float64{part.Confine(part.lo), part.Confine(part.hi)})
+	}
+	total := countCombinations(nodes)
+	if n := cmp.Or(count, total); n <= 0 || n > MaxPoints {
+		return 0, nil, fmt.Errorf("that would be %d states: ask for a count from 1 to %d", n, MaxPoints)
+	}
+	onNodes := count / 2
+	if s.Scheme.Lattice && total > 0 { // a table that is exact on its lattice says little between the nodes
+		onNodes, count = count, min(count, total)
+	}
+	var corners [][]float64
+	if count == 0 || total == count && onNodes >= count {
+		onNodes, count = total, total
+	} else if countCombinations(ends) <= onNodes && !s.Scheme.Lattice {
+		corners = combinations(ends, 0, countCombinations(ends))
+	}
+	return count, func(yield func([][]float64) bool) {
+		var part [][]float64
+		for x := range all.points(corners, nodes, onNodes, count, seed) {
+			if part = append(part, x); len(part) == partRows {
+				if !yield(part) {
+					return
+				}
+				part = nil
+			}
 		}
+		if part != nil {
+			yield(part)
+		}
+	}, nil
+}
+
+// points yields the corners; then, up to onNodes in all, every other node or else random ones; and then random states, up to count.
+func (all spans) points(corners, nodes [][]float64, onNodes, count int, seed uint64) iter.Seq[[]float64] {
+	return func(yield func([]float64) bool) {
+		given, total, random := 0, countCombinations(nodes), rand.New(rand.NewPCG(seed, 0))
+		give := func(x []float64) {
+			if given++; !yield(x) {
+				given = math.MaxInt32 // past every bound below
+			}
+		}
+		fill := func(upTo int, coordinate func(d int) float64) {
+			for given < upTo {
+				x := make([]float64, len(all))
+				for d := range x {
+					x[d] = coordinate(d)
+				}
+				give(x)
+			}
+		}
+		for given < len(corners) {
+			give(slices.Clone(corners[given]))
+		}
+		if len(corners)+total <= onNodes {
+			for node := 0; node < total && given < count; node++ {
+				x := combinations(nodes, node, 1)[0]
+				if !slices.ContainsFunc(corners, func(corner []float64) bool { return slices.Equal(x, corner) }) {
+					give(x)
+				}
+			}
+		} else if total > 0 {
+			fill(onNodes, func(d int) float64 { return nodes[d][random.IntN(len(nodes[d]))] })
+		}
+		fill(count, func(d int) float64 { return all[d].Confine(all[d].lo + random.Float64()*(all[d].hi-all[d].lo)) })
 	}
-	return rows
+}
+
+func countCombinations(lists [][]float64) int {
+	count := 1
+	for _, list := range lists {
+		count *= len(list)
+	}
+	return count
 }

@@ -8,52 +8,58 @@ import (
 	"example.org/costogo/solver"
 )
 
-// measureRegret finds Q*(x, π(x)) − V*(x) at every graded state.
-func (g *grader) measureRegret() error {
-	switch {
-	case g.batches[0].Controls == nil:
-		g.reasons[Regret] = "the candidate gives no controls"
+// measureRegret finds Q*(x, π(x)) − V*(x) at the states of a batch.
+func (g *grader) measureRegret(b *batch) error {
+	p := &g.table.Problem
+	if len(b.Controls) == 0 || p.Next == nil {
 		return nil
+	}
+	controls := allowedControls(p, b.Controls)
+	q, err := g.table.Q(b.k, b.States, controls)
+	if err != nil {
+		return err
+	}
+	ahead, err := g.doubtAhead(b, controls)
+	if err != nil {
+		return err
+	}
+	for i, x := range b.States {
+		regret, bar := sign(p)*(q[i]-b.truth[i].Value), b.truth[i].Error+ahead[i].bar
+		switch {
+		case slices.ContainsFunc(b.Controls[i], math.IsNaN):
+			if regret, bar = math.Inf(1), 0; b.givesUp(i) && besideInfeasible(b.truth[i]) {
+				continue
+			}
+		case ahead[i].forbidden || slices.ContainsFunc(controls[i], math.IsNaN):
+			regret, bar = math.Inf(1), 0
+			if !g.refused {
+				g.refused = true
+				g.notef("The control %s at %s is not allowed: it breaks a limit, a constraint or a wall.", stateText(b.Controls[i]), stateText(x))
+			}
+		case ahead[i].doomed && g.table.Converged:
+			regret, bar = math.Inf(1), 0
+		case math.IsInf(ahead[i].bar, 0) && regret <= b.truth[i].Error:
+			// The table would take this step itself, so its own bar covers the undecided successor.
+			bar = 2 * b.truth[i].Error
+		case ahead[i].beyond || math.IsInf(regret, 0):
+			// Past the box the value is continued by a rule, which is trusted within a factor of two.
+			bar += math.Abs(regret) / 2
+		}
+		g.sum(Regret).add(b.k, x, regret, bar)
+	}
+	return g.followListed(b, controls)
+}
+
+func (g *grader) finishRegret() error {
+	switch {
+	case g.sample.Controls == nil:
+		g.reasons[Regret] = "the candidate gives no controls"
 	case g.table.Problem.Next == nil:
 		g.reasons[Regret] = solver.ErrNoPlant.Error()
-		return nil
+	default:
+		g.record(Regret, "the candidate gives no control at a feasible state")
+		g.scoreListed()
 	}
-	p, errs, refused := &g.table.Problem, &Errors{}, 0
-	for _, b := range g.batches {
-		controls := allowedControls(p, b.Controls)
-		q, err := g.table.Q(b.k, b.States, controls)
-		if err != nil {
-			return err
-		}
-		ahead, err := g.doubtAhead(b, controls)
-		if err != nil {
-			return err
-		}
-		for i, x := range b.States {
-			regret, bar := sign(p)*(q[i]-b.truth[i].Value), b.truth[i].Error+ahead[i].bar
-			switch {
-			case slices.ContainsFunc(b.Controls[i], math.IsNaN):
-				if regret, bar = math.Inf(1), 0; b.givesUp(i) && besideInfeasible(b.truth[i]) {
-					continue
-				}
-			case ahead[i].forbidden || slices.ContainsFunc(controls[i], math.IsNaN):
-				regret, bar = math.Inf(1), 0
-				if refused++; refused == 1 {
-					g.notef("The control %s at %s is not allowed: it breaks a limit, a constraint or a wall.", stateText(b.Controls[i]), stateText(x))
-				}
-			case ahead[i].doomed && g.table.Converged:
-				regret, bar = math.Inf(1), 0
-			case math.IsInf(ahead[i].bar, 0) && regret <= b.truth[i].Error:
-				// The table would take this step itself, so its own bar covers the undecided successor.
-				bar = 2 * b.truth[i].Error
-			case ahead[i].beyond || math.IsInf(regret, 0):
-				// Past the box the value is continued by a rule, which is trusted within a factor of two.
-				bar += math.Abs(regret) / 2
-			}
-			errs.add(b.k, x, regret, bar)
-		}
-	}
-	g.record(Regret, errs, "the candidate gives no control at a feasible state")
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -21,16 +22,17 @@ const (
 // A critic answers for the range alone, so the search keeps to successors in it, and
 // a state whose optimal successor lies outside it is left out.
 func (g *grader) measureResidual() error {
-	critic, coarser, why := g.critic()
-	if g.reasons[BellmanResidual] = why; why != "" {
-		return nil
+	critic, why, err := g.critic()
+	if g.reasons[BellmanResidual] = why; why != "" || err != nil {
+		return err
 	}
-	b := g.batches[0].some(residualStates, g.Seed)
+	b := g.sample.some(residualStates, g.Seed)
 	_, optimal, err := g.table.Lookahead(b.k, b.States)
 	if err != nil {
 		return err
 	}
-	reach, err := g.operator(b.k, critic).Q(b.States, optimal)
+	own := critic(interp.Cubic)
+	reach, err := g.operator(b.k, own).Q(b.States, optimal)
 	if err != nil {
 		return err
 	}
@@ -41,18 +43,30 @@ func (g *grader) measureResidual() error {
 			kept.truth = append(kept.truth, b.truth[i])
 		}
 	}
-	errs := &Errors{}
-	if len(kept.States) > 0 {
-		if errs, err = g.residuals(kept, critic, coarser); err != nil {
-			return err
-		}
+	backed, err := g.backUp(kept, own)
+	other := backed
+	if g.candidate.Value == nil && err == nil {
+		other, err = g.backUp(kept, critic(interp.Multilinear))
 	}
-	g.record(BellmanResidual, errs, "every optimal step leads to a state at which the candidate is not known")
+	if err != nil {
+		return err
+	}
+	for i, x := range kept.States {
+		bar := 0.0
+		if g.candidate.Value == nil { // at a kink both interpolants are multilinear, and only the table's bar shows their error
+			bar = math.Abs(backed[i]-other[i]) + 2*kept.truth[i].Error
+		}
+		g.sum(BellmanResidual).add(b.k, x, kept.Values[i]-backed[i], bar)
+	}
+	g.record(BellmanResidual, "every optimal step leads to a state at which the candidate is not known")
 	return nil
 }
 
-// residuals searches from the controls of b.
-func (g *grader) residuals(b *batch, critic, coarser backup.Value) (*Errors, error) {
+// backUp searches from the controls of b.
+func (g *grader) backUp(b *batch, critic backup.Value) ([]float64, error) {
+	if len(b.States) == 0 {
+		return nil, nil
+	}
 	points := slices.Clone(g.table.Scheme.Controls)
 	for j, c := range g.table.Problem.Controls {
 		if len(c.Values) == 0 && len(points[j]) > 1 {
@@ -60,22 +74,7 @@ func (g *grader) residuals(b *batch, critic, coarser backup.Value) (*Errors, err
 		}
 	}
 	backed, _, err := g.operator(b.k, critic).Best(g.ctx, b.States, b.Controls, points)
-	other := backed
-	if coarser != nil && err == nil {
-		other, _, err = g.operator(b.k, coarser).Best(g.ctx, b.States, b.Controls, points)
-	}
-	if err != nil {
-		return nil, err
-	}
-	errs := &Errors{}
-	for i, x := range b.States {
-		bar := 0.0
-		if coarser != nil { // at a kink both interpolants are multilinear, and only the table's bar shows their error
-			bar = math.Abs(backed[i]-other[i]) + 2*b.truth[i].Error
-		}
-		errs.add(b.k, x, b.Values[i]-backed[i], bar)
-	}
-	return errs, nil
+	return backed, err
 }
 
 // operator backs up a critic that is taken to be infinite outside the range and beside infeasible nodes.
@@ -108,31 +107,30 @@ func (g *grader) operator(k int, critic backup.Value) backup.Operator {
 	}}
 }
 
-// critic returns the candidate's value at any state, or why it is not known. For a
-// list it is a cubic interpolant, and coarser is the multilinear one.
-func (g *grader) critic() (critic, coarser backup.Value, why string) {
+// critic returns the candidate's value at any state, or why it is not known. A list is interpolated, by the method given.
+func (g *grader) critic() (critic func(interp.Method) backup.Value, why string, err error) {
 	switch {
-	case g.batches[0].Values == nil:
-		return nil, nil, "the candidate gives no values"
+	case g.sample.Values == nil:
+		return nil, "the candidate gives no values", nil
 	case g.table.Problem.Next == nil:
-		return nil, nil, solver.ErrNoPlant.Error()
+		return nil, solver.ErrNoPlant.Error(), nil
 	case g.candidate.Value != nil:
-		return g.candidate.Value, nil, ""
+		return func(interp.Method) backup.Value { return g.candidate.Value }, "", nil
 	case g.table.Problem.Horizon > 0:
-		return nil, nil, "with a horizon it needs a candidate that can be asked about the next step, such as a program"
+		return nil, "with a horizon it needs a candidate that can be asked about the next step, such as a program", nil
 	}
-	s := sign(&g.table.Problem)
-	nodes, costs := g.listedGrid()
+	nodes, err := g.listedGrid()
 	if nodes == nil {
-		return nil, nil, "it needs the values at successors, so states on a full grid, or a program"
+		return nil, "it needs the values at successors, so states on a full grid, or a program", err
 	}
-	var interpolants []backup.Value
-	for _, method := range []interp.Method{interp.Cubic, interp.Multilinear} {
+	costs, err := g.listedCosts(nodes)
+	s := sign(&g.table.Problem)
+	return func(method interp.Method) backup.Value {
 		table, err := interp.New(nodes, costs, method)
-		if err != nil {
-			return nil, nil, err.Error()
-		}
-		interpolants = append(interpolants, func(_ int, states [][]float64) ([]float64, error) {
+		return func(_ int, states [][]float64) ([]float64, error) {
+			if err != nil {
+				return nil, err
+			}
 			values := table.AtEach(states)
 			for i, cost := range values {
 				if values[i] = s * cost; math.IsNaN(cost) { // beyond the list
@@ -140,27 +138,47 @@ func (g *grader) critic() (critic, coarser backup.Value, why string) {
 				}
 			}
 			return values, nil
-		})
-	}
-	return interpolants[0], interpolants[1], ""
+		}
+	}, "", err
 }
 
-// listedGrid returns the grid that the listed states fill, in any order, and
-// the values on it as costs; or nil if they fill none.
-func (g *grader) listedGrid() (grid.Grid, []float64) {
-	listed, total := g.candidate.Listed, 1
+var errNoGrid = errors.New("the states fill no grid")
+
+// listedGrid returns the grid that the listed states fill, in any order, or nil if they fill none.
+func (g *grader) listedGrid() (grid.Grid, error) {
+	seen := make([]map[float64]bool, len(g.table.Box))
+	for d := range seen {
+		seen[d] = map[float64]bool{}
+	}
+	err := g.eachPart(func(a *Answers) error {
+		nodes := 1.0
+		for d, along := range seen {
+			for i, x := range a.States {
+				if i == 0 || x[d] != a.States[i-1][d] {
+					along[x[d]] = true
+				}
+			}
+			nodes *= float64(len(along))
+		}
+		if nodes > float64(g.total) {
+			return errNoGrid
+		}
+		return nil
+	})
+	if errors.Is(err, errNoGrid) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
 	var nodes grid.Grid
 	for d, own := range g.table.Box {
-		seen := map[float64]bool{}
-		for _, x := range listed.States {
-			if seen[x[d]] = true; total*len(seen) > len(listed.States) {
-				return nil, nil
-			}
+		if len(seen[d]) < 2 {
+			return nil, nil
 		}
-		coordinates, period := slices.Sorted(maps.Keys(seen)), own.Max()-own.Min()
+		coordinates, period := slices.Sorted(maps.Keys(seen[d])), own.Max()-own.Min()
 		axis, err := grid.Uneven(coordinates, grid.Open)
 		if err != nil {
-			return nil, nil
+			return nil, err
 		}
 		// A wrapped axis goes round if no more than a cell is missing.
 		if gap := period - (axis.Max() - axis.Min()); own.Edge() == grid.Wrap && gap < 1.01*period/float64(axis.Len()) {
@@ -168,18 +186,25 @@ func (g *grader) listedGrid() (grid.Grid, []float64) {
 				axis = round
 			}
 		}
-		nodes, total = append(nodes, axis), total*axis.Len()
+		nodes = append(nodes, axis)
 	}
-	costs, strides := slices.Repeat([]float64{math.Inf(1)}, total), nodes.Strides()
-	for i, x := range listed.States {
-		node := 0
-		for d, axis := range nodes {
-			along, _ := slices.BinarySearch(axis.Nodes(), x[d])
-			node += along * strides[d]
+	return nodes, nil
+}
+
+// listedCosts returns the listed values, as costs, at the nodes of their grid.
+func (g *grader) listedCosts(nodes grid.Grid) ([]float64, error) {
+	costs, strides := slices.Repeat([]float64{math.Inf(1)}, nodes.Len()), nodes.Strides()
+	return costs, g.eachPart(func(a *Answers) error {
+		for i, x := range a.States {
+			node := 0
+			for d, axis := range nodes {
+				along, _ := slices.BinarySearch(axis.Nodes(), x[d])
+				node += along * strides[d]
+			}
+			if cost := sign(&g.table.Problem) * a.Values[i]; cost > math.Inf(-1) {
+				costs[node] = cost
+			}
 		}
-		if cost := sign(&g.table.Problem) * listed.Values[i]; cost > math.Inf(-1) {
-			costs[node] = cost
-		}
-	}
-	return nodes, costs
+		return nil
+	})
 }

@@ -47,92 +47,9 @@ type Score struct {
 	NotApplicable string `json:"not_applicable,omitzero"`
 }
 
-// Errors maps where a candidate is wrong. Its numbers are in the problem's units.
-type Errors struct {
-	States [][]float64
-	Steps  []int
-	Error  []float64 // with its sign; infinite for a NaN, a forbidden control or a run that fails
-	Bar    []float64 // how far the table's own error may move it; infinite if that is unknown
-}
-
-func (e *Errors) add(k int, x []float64, err, bar float64) {
-	if math.IsNaN(err) {
-		err, bar = math.Inf(1), 0
-	}
-	e.States, e.Steps = append(e.States, x), append(e.Steps, k)
-	e.Error, e.Bar = append(e.Error, err), append(e.Bar, bar)
-}
-
-// bounds returns the least and the most that error i can truly be.
-func (e *Errors) bounds(i int) (low, high float64) {
-	if math.IsInf(e.Bar[i], 0) {
-		return math.Inf(-1), math.Inf(1)
-	}
-	return e.Error[i] - e.Bar[i], e.Error[i] + e.Bar[i]
-}
-
-// sizes returns the size of each error, and the least and the most that it can truly be.
-// If onlyExcess is set, an error below zero has no size: to beat the table is no fault.
-func (e *Errors) sizes(onlyExcess bool) (size, low, high []float64) {
-	n := len(e.Error)
-	size, low, high = make([]float64, n), make([]float64, n), make([]float64, n)
-	for i, x := range e.Error {
-		lo, hi := e.bounds(i)
-		size[i], low[i], high[i] = max(x, 0), max(lo, 0), max(hi, 0)
-		if !onlyExcess {
-			size[i], low[i], high[i] = math.Abs(x), max(lo, -hi, 0), max(hi, -lo)
-		}
-	}
-	return size, low, high
-}
-
-func rootMeanSquare(x []float64) float64 {
-	sum := 0.0
-	for _, y := range x {
-		sum += y * y
-	}
-	return math.Sqrt(sum / float64(len(x)))
-}
-
-func percentile95(x []float64) float64 {
-	x = slices.Clone(x)
-	slices.Sort(x)
-	return x[(95*len(x)+99)/100-1]
-}
-
-// score sums errors up. Every statistic but the mean grows with each size, so that the
-// statistics of the least and the greatest sizes bracket the true one.
-func (e *Errors) score(m Measure, scale float64) Score {
-	size, low, high := e.sizes(m == Regret || m == ClosedLoop)
-	worst := slices.Index(size, slices.Max(size))
-	if surest := slices.Max(low); surest > 0 && low[worst] == 0 { // rather a state that is surely wrong
-		worst = slices.Index(low, surest)
-	}
-	s := Score{Measure: m, At: e.States[worst], Step: e.Steps[worst], States: len(size)}
-	statistic := slices.Max[[]float64]
-	switch m {
-	case MeanError:
-		s.Value, s.Low, s.High = e.mean(scale)
-		return s
-	case RMSError:
-		statistic = rootMeanSquare
-	case Percentile95:
-		statistic = percentile95
-	}
-	s.Value, s.Low, s.High = statistic(size)/scale, statistic(low)/scale, statistic(high)/scale
-	return s
-}
-
-func (e *Errors) mean(scale float64) (value, low, high float64) {
-	scale *= float64(len(e.Error))
-	for i, x := range e.Error {
-		lo, hi := e.bounds(i)
-		if math.IsInf(x, 0) && lo == hi {
-			return x, x, x
-		}
-		value, low, high = value+x/scale, low+lo/scale, high+hi/scale
-	}
-	return value, low, high
+func notApplicable(m Measure, why string) Score {
+	nan := math.NaN()
+	return Score{Measure: m, Value: nan, Low: nan, High: nan, Threshold: nan, NotApplicable: why}
 }
 
 // hold judges the score by a threshold.
@@ -160,30 +77,51 @@ func (g *grader) thresholds() map[Measure]float64 {
 	return g.Thresholds
 }
 
-func (g *grader) score(m Measure) Score {
-	source := m
-	if m == RMSError || m == Percentile95 || m == MeanError {
-		source = LargestError
+// source returns the measure whose errors m sums up.
+func (m Measure) source() Measure {
+	switch m {
+	case RMSError, Percentile95, MeanError:
+		return LargestError
+	case Stabilised:
+		return ClosedLoop
 	}
-	if m == Stabilised {
-		source = ClosedLoop
-	}
-	nan := math.NaN()
-	s := Score{Measure: m, Value: nan, Low: nan, High: nan, NotApplicable: g.reasons[source]}
-	switch {
-	case s.NotApplicable != "":
-	case m == Stabilised:
-		s = g.stabilised
+	return m
+}
+
+func (g *grader) score(m Measure) (s Score) {
+	switch why := g.reasons[m.source()]; {
+	case m == Stabilised && g.stabilised != nil:
+		s = *g.stabilised
+	case why != "":
+		return notApplicable(m, why)
 	default:
-		s = g.result.Errors[source].score(m, g.result.Scale)
+		s = g.sum(m.source()).score(m, g.result.Scale)
 	}
-	s.Threshold = nan
+	s.Threshold = math.NaN()
 	return s
+}
+
+// checkCoverage returns an error if so much of the candidate went ungraded that nothing but a fail can be believed.
+func (g *grader) checkCoverage() error {
+	if 2*g.left.unasked > g.total {
+		return fmt.Errorf("%d of the candidate's %d states lie outside the table's range, so most of it cannot be graded. "+
+			"If they are in other units, convert them, as with --column; to grade only those inside, name the range of each state with --region", g.left.unasked, g.total)
+	}
+	if unread := g.candidate.Unread; len(unread) > 0 && len(g.Thresholds) == 0 {
+		lacks, name, flag := "values", "value", "--regret"
+		if g.sample.Values != nil {
+			lacks, name, flag = "controls", g.table.Problem.Controls[0].Name, "--tolerance"
+		}
+		return fmt.Errorf("the candidate gives no %s, and has numbers in %q that were not graded. If those are its %[1]s, declare them, "+
+			"as with --column %[3]s=NAME; if not, say what is to be judged, as with %s 0.01", lacks, unread, name, flag)
+	}
+	return nil
 }
 
 // judge scores every measure, and reaches the verdict.
 func (g *grader) judge() error {
 	c := g.result
+	unmeasured := ""
 	for _, m := range Measures() {
 		s := g.score(m)
 		threshold, judged := g.thresholds()[m]
@@ -191,6 +129,8 @@ func (g *grader) judge() error {
 			s.hold(threshold)
 		} else if judged && len(g.Thresholds) > 0 && g.firstNaN == "" {
 			return fmt.Errorf("there is a threshold on %q, but that measure does not apply: %s", m, s.NotApplicable)
+		} else if judged && g.unmeasured[m.source()] {
+			unmeasured = fmt.Sprintf("the %s could not be measured: %s", m.Title(), s.NotApplicable)
 		}
 		c.Scores = append(c.Scores, s)
 	}
@@ -212,7 +152,9 @@ func (g *grader) judge() error {
 		c.Verdict, c.Reason = Inconclusive, "the table did not converge, so it has no error bar"
 	case open != nil:
 		c.Verdict, c.Reason = Inconclusive, open.finding()
-	case g.undecided > c.States:
+	case unmeasured != "":
+		c.Verdict, c.Reason = Inconclusive, unmeasured
+	case g.left.undecided+g.disputes.unsettled > c.States:
 		c.Verdict, c.Reason = Inconclusive, "at most states the table cannot say whether the value is finite"
 	default:
 		c.Verdict, c.Reason = Pass, "every threshold is met, whatever the table's error bar hides"
@@ -220,7 +162,10 @@ func (g *grader) judge() error {
 	if c.Verdict == Inconclusive {
 		c.Accuracy = g.decidingAccuracy()
 	}
-	return nil
+	if c.Verdict == Fail {
+		return nil
+	}
+	return g.checkCoverage()
 }
 
 // decidingAccuracy returns an accuracy that leaves no threshold inside the bracket of its measure.

@@ -15,20 +15,42 @@ import (
 // distance from its fixed point at which the solver stops by default.
 const rounding = 1e-8
 
+// partRows is the most states that are worked on at a time: enough for every thread, in a few megabytes.
+const partRows = 1 << 14
+
 // blocks yields the states of all nodes of g, a bounded number at a time, with the number of the first.
 func blocks(g grid.Grid) iter.Seq2[int, [][]float64] {
-	const size = 1 << 15
+	lists := make([][]float64, len(g))
+	for d, axis := range g {
+		lists[d] = axis.Nodes()
+	}
 	return func(yield func(int, [][]float64) bool) {
-		for first, total := 0, g.Len(); first < total; first += size {
-			states := make([][]float64, min(size, total-first))
-			for i := range states {
-				states[i] = g.Node(first + i)
-			}
-			if !yield(first, states) {
+		for first, total := 0, g.Len(); first < total; first += partRows {
+			if !yield(first, combinations(lists, first, min(partRows, total-first))) {
 				return
 			}
 		}
 	}
+}
+
+// combinations returns count of the choices of one number from each list, from number first, with the first list slowest.
+func combinations(lists [][]float64, first, count int) [][]float64 {
+	rows := newRows(count, len(lists))
+	for i, row := range rows {
+		for d, rest := len(lists)-1, first+i; d >= 0; d-- {
+			row[d] = lists[d][rest%len(lists[d])]
+			rest /= len(lists[d])
+		}
+	}
+	return rows
+}
+
+func newRows(count, width int) [][]float64 {
+	numbers, rows := make([]float64, count*width), make([][]float64, count)
+	for i := range rows {
+		rows[i] = numbers[i*width : (i+1)*width : (i+1)*width]
+	}
+	return rows
 }
 
 func statesAt(g grid.Grid, nodes []int) [][]float64 {
@@ -41,10 +63,10 @@ func statesAt(g grid.Grid, nodes []int) [][]float64 {
 
 // policyAt returns the stored controls of count nodes.
 func policyAt(t *solver.Table, first, count int) [][]float64 {
-	controls := make([][]float64, count)
+	controls := newRows(count, len(t.Policy))
 	for i := range controls {
-		for _, u := range t.Policy {
-			controls[i] = append(controls[i], u[first+i])
+		for j, u := range t.Policy {
+			controls[i][j] = u[first+i]
 		}
 	}
 	return controls

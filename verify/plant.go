@@ -91,7 +91,7 @@ func valuesAnywhere(s *solver.Solution, k int, states [][]float64) ([]float64, e
 // ends returns the ends of a state's range.
 func ends(s solver.State) (lo, hi float64) {
 	if len(s.Values) > 0 && s.Edge != grid.Wrap {
-		return slices.Min(s.Values), slices.Max(s.Values)
+		return s.Values[0], s.Values[len(s.Values)-1]
 	}
 	return s.Min, s.Max
 }
@@ -128,9 +128,12 @@ func apart(p *solver.Problem, d int, a, b float64) float64 {
 
 // drift returns how far next is from the equilibrium of state d, as a share of its range.
 func drift(p *solver.Problem, d int, next float64) float64 {
-	x, _ := rest(p)
+	centre := 0.0
+	if p.Equilibrium != nil {
+		centre = p.Equilibrium[d]
+	}
 	lo, hi := ends(p.States[d])
-	return math.Abs(apart(p, d, next, x[d])) / (hi - lo)
+	return math.Abs(apart(p, d, next, centre)) / (hi - lo)
 }
 
 func meanNoise(p *solver.Problem) []float64 {

@@ -1,13 +1,14 @@
 package verify
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"example.org/costogo/grid"
 	"example.org/costogo/solver"
 )
 
@@ -19,37 +20,35 @@ type Law func(k int, states [][]float64) (controls [][]float64, err error)
 type Simulation struct {
 	// Law chooses the controls. If it is nil, one-step lookahead on the table does.
 	Law Law
-	// Steps is the most steps to run. If it is set, a negligible tail does not end
-	// the run, so that [Rollout.Sum] covers all of them. 0 stands for [MaxSteps].
+	// Steps is the most steps to run. If it is set, neither rest nor a negligible tail
+	// ends the run, so that [Rollout.Sum] covers all of them. 0 stands for [MaxSteps].
 	Steps int
+	// StartSteps holds, for each start, the step of the horizon at which it is taken; nil stands for 0.
+	StartSteps []int
 	// Seed and the place of a start in the list fix its noise, whatever the law.
 	Seed uint64
+	// Skipped is the number of starts that came before these, where a long list is run in parts.
+	Skipped int
 	// KeepPaths fills in the States, Controls and Costs of each rollout.
 	KeepPaths bool
+	// Observe is shown each step as it is taken, so that long paths need not be kept. An error stops
+	// the simulation. It also sees the steps past [Rollout.Steps] that show a run to be at rest.
+	Observe func(Step) error
+
+	// toGridError is for a test of the table itself, whose law cannot be expected to
+	// come nearer to the equilibrium than the cells that touch it.
+	toGridError bool
+	// isSample says that the runs are a sample, which may be given up as a whole.
+	isSample bool
 }
 
-// MaxSteps ends a rollout that has no horizon and that nothing else ends.
-const MaxSteps = 100_000
-
-// An Ending says why a rollout ended.
-type Ending string
-
-// The endings.
-const (
-	AtGoal        Ending = "goal"
-	AtHorizon     Ending = "horizon"
-	AtEquilibrium Ending = "equilibrium"     // in the cells that touch it, where a grid law chatters for ever
-	TailVanished  Ending = "negligible-tail" // the discount leaves less than a millionth
-	OutOfSteps    Ending = "step-limit"
-	Stalled       Ending = "stalled"    // with no discount, the value has stopped falling
-	Diverged      Ending = "diverged"   // the state is a million widths of the box away
-	Infeasible    Ending = "infeasible" // a constraint, wall or control limit is broken, or a number is NaN
-)
-
-// Complete reports whether the run reached the end that its problem sets, so
-// that its total is the cost of the law and not merely that of a part of the run.
-func (e Ending) Complete() bool {
-	return e == AtGoal || e == AtHorizon || e == AtEquilibrium || e == TailVanished
+// A Step is step K of the runs that take it. Its lists have an entry for each, and are the observer's to keep but not to change.
+type Step struct {
+	K int
+	// Runs holds the places of their starts in the list.
+	Runs             []int
+	States, Controls [][]float64
+	Transitions      []solver.Transition
 }
 
 // A Rollout is one run of the true plant. Its costs are in the problem's own sign.
@@ -61,7 +60,10 @@ type Rollout struct {
 	// Total is the discounted sum of the costs, with the terminal cost or the Tail.
 	// It is infinite if the run is infeasible.
 	Total float64
-	// Tail is the part of Total that is the table's value at Final, discounted.
+	// Left is the table's value at Final, discounted, or 0 if the run has no more steps to take.
+	Left float64
+	// Tail is the part of Total that the table gives. It is Left for a run that is at rest, or was cut short by
+	// [Simulation.Steps] or under a discount. A run that would never end collects no value, and its Tail is 0.
 	Tail float64
 	// Sum is the plain sum of the costs and the terminal cost.
 	Sum float64
@@ -76,98 +78,128 @@ type Rollout struct {
 // Feasible reports whether the run kept to every constraint.
 func (r *Rollout) Feasible() bool { return r.End != Infeasible }
 
-const (
-	negligible = 1e-6
-	farAway    = 1e6
-	// A law from elsewhere may cross the cells at the equilibrium without resting
-	// there, so it has to spend this many steps in them.
-	dwell = 20
-	// The value is compared with its lowest so far at this step and at its doubles.
-	firstStallTest = 512
-)
-
 // Simulate runs the true plant in closed loop from each start, which must lie in
 // the working box. All runs advance together: the law is asked once a step, for
 // the states of those that have not ended.
 func Simulate(ctx context.Context, s *solver.Solution, starts [][]float64, how Simulation) ([]Rollout, error) {
-	if s.Problem.Next == nil {
-		return nil, solver.ErrNoPlant
+	if err := checkPlant(s); err != nil {
+		return nil, err
 	}
 	if how.Steps < 0 {
 		return nil, fmt.Errorf("the number of steps is %d; it may not be negative", how.Steps)
 	}
-	loop := closedLoop{Simulation: how, solution: s, weight: 1}
-	rollouts, err := loop.begin(starts)
-	for err == nil && len(loop.runs) > 0 {
-		if err = ctx.Err(); err == nil {
-			err = loop.advance()
+	if how.StartSteps != nil && len(how.StartSteps) != len(starts) {
+		return nil, fmt.Errorf("there are %d starts, and steps for %d", len(starts), len(how.StartSteps))
+	}
+	rollouts, waiting := make([]Rollout, len(starts)), make([]*run, len(starts))
+	for i, start := range starts {
+		rollouts[i].Start = start
+		waiting[i] = &run{Rollout: &rollouts[i], place: i, weight: 1}
+		if how.StartSteps != nil {
+			waiting[i].first = how.StartSteps[i]
 		}
 	}
-	if err != nil {
-		return nil, err
+	slices.SortStableFunc(waiting, func(a, b *run) int { return cmp.Compare(a.first, b.first) })
+	loop := closedLoop{Simulation: how, solution: s}
+	for len(waiting)+len(loop.runs) > 0 {
+		if len(loop.runs) == 0 {
+			loop.k = waiting[0].first
+		}
+		due := 0
+		for due < len(waiting) && waiting[due].first == loop.k {
+			due++
+		}
+		if err := errors.Join(ctx.Err(), loop.begin(waiting[:due])); err != nil {
+			return nil, err
+		}
+		waiting = waiting[due:]
+		if err := loop.advance(); err != nil {
+			return nil, err
+		}
 	}
 	return rollouts, nil
 }
 
+// checkPlant returns an error unless s is a whole solution that holds its plant.
+func checkPlant(s *solver.Solution) error {
+	if err := s.Validate(); err != nil || s.Problem.Next != nil {
+		return err
+	}
+	return solver.ErrNoPlant
+}
+
 type closedLoop struct {
 	Simulation
-	solution *solver.Solution
-	runs     []*run  // those that have not ended
-	k        int     // steps taken
-	weight   float64 // γ^k
+	solution  *solver.Solution
+	runs      []*run // those that have begun and not ended
+	k         int    // the step that is next
+	lastEnded int    // the step at which a run last ended
+	progress  progress
 }
 
 type run struct {
 	*Rollout
-	noise  *rand.Rand
-	cost   float64 // of the last step
-	lowest float64 // the least value at a stall test
-	rested int     // steps spent in the cells at the equilibrium
+	place, first int // in the list of starts, and in the horizon
+	noise        *rand.Rand
+	weight       float64 // γ to the power of its steps
+	cost         float64 // of its last step
+	charged      int     // the last step that had a cost
+	progress     progress
+	stay         stay
+	arrival      Rollout // as it was when its stay began
 }
 
-func (l *closedLoop) begin(starts [][]float64) ([]Rollout, error) {
-	p := &l.solution.Problem
-	estimates, err := l.solution.Values(0, starts)
-	if err != nil {
-		return nil, err
+// begin adds runs, of which only Start is set, at the present step.
+func (l *closedLoop) begin(runs []*run) error {
+	if len(runs) == 0 {
+		return nil
 	}
-	rollouts, points := make([]Rollout, len(starts)), make([]solver.Point, len(starts))
-	for i, start := range starts {
-		x := make([]float64, len(start))
+	p, starts := &l.solution.Problem, make([][]float64, len(runs))
+	for i, r := range runs {
+		starts[i] = r.Start
+	}
+	estimates, err := l.solution.Values(l.k, starts)
+	if err != nil {
+		return err
+	}
+	points := make([]solver.Point, len(runs))
+	for i, r := range runs {
+		x := make([]float64, len(r.Start))
 		for d, axis := range l.solution.Box {
-			x[d] = axis.Confine(start[d])
+			x[d] = axis.Confine(r.Start[d])
 		}
-		points[i].X = x
-		rollouts[i] = Rollout{Start: x, Final: x, Value: estimates[i].Value, Error: estimates[i].Error}
-		r := &run{Rollout: &rollouts[i], lowest: math.Inf(1)}
+		points[i] = solver.Point{X: x, K: l.k}
+		*r.Rollout = Rollout{Start: x, Final: x, Value: estimates[i].Value, Error: estimates[i].Error}
 		if len(p.Noises) > 0 {
-			r.noise = rand.New(rand.NewPCG(l.Seed, uint64(i)))
+			r.noise = rand.New(rand.NewPCG(l.Seed, uint64(l.Skipped+r.place)))
 		}
 		if l.KeepPaths {
 			r.States = [][]float64{x}
 		}
-		l.runs = append(l.runs, r)
 	}
 	if p.Goal != nil {
-		terminal := make([]float64, len(starts))
+		terminal := make([]float64, len(runs))
 		if p.TerminalCost != nil {
 			terminal = scalars(p, p.TerminalCost, points)
 		}
 		for i, distance := range scalars(p, p.Goal, points) {
-			if r := &rollouts[i]; distance <= 0 {
+			if r := runs[i]; distance <= 0 {
 				r.End, r.Total, r.Sum = AtGoal, terminal[i], terminal[i]
 			}
 		}
-		l.dropEnded()
 	}
-	return rollouts, l.settle()
+	going, err := l.settle(slices.Clone(runs))
+	l.runs = append(l.runs, going...)
+	return err
 }
 
 // advance takes one step of every run.
-func (l *closedLoop) advance() error {
-	s, states := l.solution, finals(l.runs)
-	controls, err := l.controls(states)
-	if err != nil {
+func (l *closedLoop) advance() (err error) {
+	if len(l.runs) == 0 {
+		return nil
+	}
+	s, step := l.solution, Step{K: l.k, States: finals(l.runs)}
+	if step.Controls, err = l.controls(step.States); err != nil {
 		return err
 	}
 	var draws [][]float64
@@ -176,16 +208,22 @@ func (l *closedLoop) advance() error {
 			draws = append(draws, draw(noises, r.noise))
 		}
 	}
-	transitions, err := s.Step(l.table(), states, controls, draws)
-	if err != nil {
+	if step.Transitions, err = s.Step(l.table(), step.States, step.Controls, draws); err != nil {
 		return err
 	}
+	l.k++
+	step.Runs = make([]int, len(l.runs))
 	for i, r := range l.runs {
-		l.record(r, controls[i], transitions[i])
+		step.Runs[i] = r.place
+		l.record(r, step.Controls[i], step.Transitions[i])
 	}
-	l.k, l.weight = l.k+1, l.weight*s.Problem.Gamma()
-	l.dropEnded()
-	return l.settle()
+	if l.Observe != nil {
+		if err := l.Observe(step); err != nil {
+			return err
+		}
+	}
+	l.runs, err = l.settle(l.runs)
+	return err
 }
 
 // table returns the number of the table in force.
@@ -197,100 +235,79 @@ func (l *closedLoop) controls(states [][]float64) ([][]float64, error) {
 		return controls, err
 	}
 	controls, err := l.Law(l.k, states)
-	if err != nil {
-		return nil, err
-	}
-	m := len(l.solution.Problem.Controls)
-	if len(controls) != len(states) || slices.ContainsFunc(controls, func(u []float64) bool { return len(u) != m }) {
+	if m := len(l.solution.Problem.Controls); err == nil && !hasShape(controls, len(states), m) {
 		return nil, fmt.Errorf("at step %d the law did not answer %d states with %d controls each", l.k, len(states), m)
 	}
-	return controls, nil
+	return controls, err
 }
 
+// record adds to a run the step that has just been taken.
 func (l *closedLoop) record(r *run, u []float64, t solver.Transition) {
 	p := &l.solution.Problem
-	if !slices.ContainsFunc(u, math.IsNaN) { // without a control there is no step to show
-		r.Steps, r.Final, r.cost = r.Steps+1, t.Next, t.Cost
-		r.Total, r.Sum = r.Total+l.weight*t.Cost, r.Sum+t.Cost
+	hasControl := !slices.ContainsFunc(u, math.IsNaN) // without one there is no step to show
+	if hasControl {
+		r.Steps++
+		r.Final, r.cost = t.Next, t.Cost
+		r.Total += r.weight * t.Cost
+		r.Sum += t.Cost
+		r.weight *= p.Gamma()
+		if t.Cost != 0 {
+			r.charged = l.k
+		}
 		if l.KeepPaths {
 			r.States = append(r.States, slices.Clone(t.Next))
 			r.Controls, r.Costs = append(r.Controls, slices.Clone(u)), append(r.Costs, t.Cost)
 		}
 	}
 	switch {
-	case !t.Feasible || r.Steps == l.k:
+	case !t.Feasible || !hasControl:
 		r.End, r.Total = Infeasible, sign(p)*math.Inf(1)
 	case t.Done:
-		r.Total, r.Sum = r.Total+l.weight*p.Gamma()*t.Terminal, r.Sum+t.Terminal
+		r.Total += r.weight * t.Terminal
+		r.Sum += t.Terminal
 		r.End = AtGoal
-		if r.Steps == p.Horizon && (p.Goal == nil || scalars(p, p.Goal, []solver.Point{{X: t.Next, K: r.Steps}})[0] > 0) {
+		if l.k == p.Horizon && (p.Goal == nil || scalars(p, p.Goal, []solver.Point{{X: t.Next, K: l.k}})[0] > 0) {
 			r.End = AtHorizon
 		}
 	}
 }
 
-// settle ends the runs that the table's value is to finish.
-func (l *closedLoop) settle() error {
-	p := &l.solution.Problem
-	stallTest := l.Steps == 0 && p.Gamma() == 1 && p.Horizon == 0 && len(p.Noises) == 0 &&
-		l.k >= firstStallTest && l.k&(l.k-1) == 0
-	var asked []*run
-	for _, r := range l.runs {
-		if r.End = l.ending(r); r.End != "" || stallTest {
-			asked = append(asked, r)
-		}
-	}
-	if len(asked) == 0 {
-		return nil
-	}
-	values, err := valuesAnywhere(l.solution, l.table(), finals(asked))
-	if err != nil {
-		return err
-	}
-	for i, r := range asked {
-		if cost := sign(p) * values[i]; r.End == "" && cost < r.lowest-1e-4*math.Abs(cost) {
-			r.lowest = cost
+// settle ends the runs that are to take no further step, and returns the others in the same storage.
+func (l *closedLoop) settle(runs []*run) ([]*run, error) {
+	var stopped, going []*run
+	for _, r := range runs {
+		if r.End != "" {
+			l.lastEnded = l.k
 			continue
 		}
+		if end := l.ending(r); end != "" {
+			r.End, l.lastEnded = end, l.k
+			stopped = append(stopped, r)
+		} else if l.isStallTest() {
+			going = append(going, r)
+		}
+	}
+	asked := slices.Concat(stopped, going)
+	values, err := valuesAnywhere(l.solution, l.table(), finals(asked))
+	if err != nil {
+		return nil, err
+	}
+	if going != nil {
+		l.testStall(going, values[len(stopped):])
+	}
+	for i, r := range asked {
 		if r.End == "" {
-			r.End = Stalled
+			continue
 		}
-		if r.Tail = values[i]; !math.IsInf(r.Tail, 0) { // the weight may have underflowed
-			r.Tail *= l.weight
+		if r.Left = values[i]; !math.IsInf(r.Left, 0) { // the weight may have underflowed
+			r.Left *= r.weight
 		}
-		r.Total += r.Tail
-	}
-	l.dropEnded()
-	return nil
-}
-
-// ending returns why a run ends at its present state, or "" if it goes on.
-func (l *closedLoop) ending(r *run) Ending {
-	p, box := &l.solution.Problem, l.solution.Box
-	if p.IsRegulator() && cellsFromRest(p, box, r.Final) <= 1 {
-		if r.rested++; l.Law == nil || r.rested > dwell {
-			return AtEquilibrium
+		if r.End.Complete() || l.solution.Problem.Gamma() < 1 || r.End == OutOfSteps && l.Steps > 0 {
+			r.Tail = r.Left
+			r.Total += r.Tail
 		}
 	}
-	switch {
-	case l.Steps > 0 && l.k == l.Steps:
-		return OutOfSteps
-	case p.Horizon > 0:
-		return ""
-	case isFar(box, r.Final):
-		return Diverged
-	case l.Steps > 0:
-		return ""
-	case l.weight <= negligible && l.weight*math.Abs(r.cost) <= negligible*math.Abs(r.Total):
-		return TailVanished
-	case l.k == MaxSteps:
-		return OutOfSteps
-	}
-	return ""
-}
-
-func (l *closedLoop) dropEnded() {
-	l.runs = slices.DeleteFunc(l.runs, func(r *run) bool { return r.End != "" })
+	return slices.DeleteFunc(runs, func(r *run) bool { return r.End != "" }), nil
 }
 
 func finals(runs []*run) [][]float64 {
@@ -299,15 +316,6 @@ func finals(runs []*run) [][]float64 {
 		states[i] = r.Final
 	}
 	return states
-}
-
-func isFar(box grid.Grid, x []float64) bool {
-	for d, axis := range box {
-		if math.Abs(x[d]-axis.Min()) > farAway*(axis.Max()-axis.Min()) {
-			return true
-		}
-	}
-	return false
 }
 
 // draw samples the noises themselves, not the quadrature that the table used.

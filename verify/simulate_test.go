@@ -50,7 +50,7 @@ func TestEndings(t *testing.T) {
 		{"the table's law", regulator, verify.Simulation{}, 1, verify.AtEquilibrium, math.Phi, math.NaN()},
 		{"another law", regulator, verify.Simulation{Law: feedback(-0.5)}, 1, verify.AtEquilibrium, 1.25 / 0.75, 1.25 / 0.75},
 		{"a limit on steps", regulator, verify.Simulation{Law: feedback(-0.5), Steps: 1}, 1, verify.OutOfSteps, 1.25 + math.Phi/4, 1.25},
-		{"an idle law", regulator, verify.Simulation{Law: feedback(0)}, 1, verify.Stalled, 1024 + math.Phi, 1024},
+		{"an idle law", regulator, verify.Simulation{Law: feedback(0)}, 1, verify.Stalled, 1024, 1024},
 		{"a NaN", regulator, verify.Simulation{Law: feedback(math.NaN())}, 1, verify.Infeasible, math.Inf(1), 0},
 		{"a goal", race, verify.Simulation{Law: func(int, [][]float64) ([][]float64, error) { return [][]float64{{-1}}, nil }}, 2, verify.AtGoal, 3.5, 10},
 		{"a start at the goal", race, verify.Simulation{}, 0, verify.AtGoal, 8, 8},

@@ -209,7 +209,7 @@ func (w *watch) checkEvaluation() error {
 	if w.I == 0 || !w.Last || gpi.Sweeps(w.Sweeps, w.I) != solver.Unlimited {
 		return nil
 	}
-	return measureEvaluation(w.ctx, w.evaluation, w.Solution, 0, w.Table, max(w.floor, rounding*w.Table.Largest()))
+	return measureEvaluation(w.ctx, w.evaluation, w.Solution, 0, asBlock(w.Table), max(w.floor, rounding*w.Table.Largest()))
 }
 
 // checkLimit tests Theorem 3.
@@ -224,7 +224,7 @@ func (w *watch) checkLimit(limit *solver.Solution) error {
 		r := reading{math.Abs(v - w.Optimal.Value[node]), floor, max(w.gridError(node, 0), w.Optimal.Error[node]+table.Error[node])}
 		w.limit.atNode(table.Grid, node, r)
 	}
-	return measureResidual(w.ctx, w.hjb, limit, 0, table, 2*w.floor)
+	return measureResidual(w.ctx, w.hjb, limit, 0, asBlock(table), 2*w.floor)
 }
 
 func (w *watch) checkOwn() error {

@@ -22,7 +22,7 @@ func (w *watch) checkFirstLaw() error {
 	if !w.first || w.I > 0 || w.J > 0 {
 		return nil
 	}
-	p, how, doubt := &w.Solution.Problem, Simulation{}, w.optimum.Error.Total
+	p, how, doubt := &w.Solution.Problem, Simulation{toGridError: w.settings.StartPolicy == nil, isSample: true}, w.optimum.Error.Total
 	judge := w.Solution // the law that Algorithm 2 found is greedy for its Ψ
 	switch given := w.settings.StartPolicy; {
 	case given != nil:
@@ -36,7 +36,7 @@ func (w *watch) checkFirstLaw() error {
 	}
 	rollouts, err := Simulate(w.ctx, judge, statesAt(w.Optimal.Grid, pickStarts(w.Optimal, 4*lawStarts)), how)
 	for _, r := range rollouts {
-		left := reading{excess: math.Abs(r.Tail), floor: math.Inf(1)}
+		left := reading{excess: math.Abs(r.Left), floor: math.Inf(1)}
 		if escapes := r.End == Diverged && p.Gamma() < 1 && left.excess <= w.optimum.Largest; !r.End.Complete() && !escapes {
 			left = w.unfinished(&r, doubt, how.Law == nil)
 		}
@@ -52,10 +52,10 @@ func (w *watch) checkFirstLaw() error {
 // its error. Between the nodes it may graze a constraint, or slip over the edge of the set where J* is finite.
 func (w *watch) unfinished(r *Rollout, doubt float64, tabulated bool) reading {
 	switch {
-	case tabulated && !w.Solution.Scheme.Lattice && (r.End == Infeasible || math.IsInf(r.Tail, 0) && w.Optimal.Margin != nil):
+	case tabulated && !w.Solution.Scheme.Lattice && (r.End == Infeasible || math.IsInf(r.Left, 0) && w.Optimal.Margin != nil):
 		return reading{excess: math.Inf(1), grid: math.Inf(1)}
 	case r.End == Stalled || r.End == OutOfSteps:
-		return reading{excess: math.Abs(r.Tail), floor: -math.SmallestNonzeroFloat64, grid: doubt}
+		return reading{excess: math.Abs(r.Left), floor: -math.SmallestNonzeroFloat64, grid: doubt}
 	}
 	return reading{excess: math.Inf(1)}
 }
@@ -183,7 +183,7 @@ func (w *watch) checkLaw() error {
 	if w.starts == nil {
 		w.starts = statesAt(w.Optimal.Grid, pickStarts(w.Optimal, lawStarts))
 	}
-	rollouts, err := Simulate(w.ctx, w.greedyFor, w.starts, Simulation{KeepPaths: true})
+	rollouts, err := Simulate(w.ctx, w.greedyFor, w.starts, Simulation{KeepPaths: true, toGridError: true})
 	if err != nil {
 		return err
 	}

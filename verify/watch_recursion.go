@@ -125,7 +125,11 @@ func (r *recursion) begin(start *solver.Table) {
 			controls.Set(i, j, r.Control[j]-u[node])
 		}
 	}
-	p, largest := r.fit(states, values), start.Largest()
+	fit := r.newFit()
+	for i, x := range states {
+		fit.add(x, values[i])
+	}
+	p, largest := fit.solve(), start.Largest()
 	for i, x := range states {
 		if p == nil || math.Abs(r.quadratic(p, x)-values[i]) > 1e-11*largest {
 			return

@@ -1,7 +1,10 @@
 package main
 
 import (
-	"maps"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -9,25 +12,24 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/tablefile"
 )
 
 // A checkpoint is the unfinished table of a solve. It lies beside the output, which stays as it was.
 type checkpoint struct {
-	path     string
-	resume   string // the command that goes on from it
+	output   string
+	command  []string // that began the solve, less its start
 	origin   tablefile.Origin
 	progress *progress
+	// reserved is the room that the finished table will need on the disk, once that is known.
+	reserved float64
 	saved    bool
 }
 
 func newCheckpoint(cmd *cobra.Command, problem, output string, origin tablefile.Origin, progress *progress) *checkpoint {
-	path := strings.TrimSuffix(output, ".h5") + ".checkpoint.h5"
-	if strings.HasPrefix(problem, "-") {
-		problem = "./" + problem
-	}
-	words := append(strings.Fields(cmd.CommandPath()), problem)
+	words := append(strings.Fields(cmd.CommandPath()), asArgument(problem))
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		values := []string{f.Value.String()}
 		if list, ok := f.Value.(pflag.SliceValue); ok {
@@ -39,49 +41,73 @@ func newCheckpoint(cmd *cobra.Command, problem, output string, origin tablefile.
 			}
 		}
 	})
-	return &checkpoint{path: path, resume: shellquote.Join(append(words, "--start="+path)...), origin: origin, progress: progress}
+	return &checkpoint{output: output, command: words, origin: origin, progress: progress}
 }
 
-// nodesOnDisk returns the size of the checkpoint that is there, or 0 unless it is of this problem, with these settings.
-func (c *checkpoint) nodesOnDisk() int {
-	table, err := tablefile.Open(c.path)
-	if err != nil {
-		return 0
+// identity is the same for the solves that can go on from each other's checkpoints to the same answer.
+func identity(o tablefile.Origin) string {
+	return fmt.Sprintf("%q %q %d %g", o.Text, o.Overrides, o.Settings.Points, o.Settings.Accuracy)
+}
+
+// find returns the path of this solve's checkpoint, and its nodes, or 0 if it has not been
+// written. Where the plain name is taken by anything else, the solve has a name of its own.
+func (c *checkpoint) find() (path string, nodes int, err error) {
+	base := strings.TrimSuffix(c.output, ".h5") + ".checkpoint"
+	names := []string{base + ".h5", fmt.Sprintf("%s-%08x.h5", base, crc32.ChecksumIEEE([]byte(identity(c.origin))))}
+	for _, name := range names {
+		table, err := tablefile.Open(name)
+		if errors.Is(err, fs.ErrNotExist) && path == "" {
+			path = name
+		}
+		if err != nil {
+			continue
+		}
+		isOwn := !table.Solution.Converged && identity(table.Origin) == identity(c.origin)
+		if err := table.Close(); isOwn {
+			return name, table.Solution.Box.Len(), err
+		}
 	}
-	defer table.Close()
-	was, now := table.Origin, c.origin
-	if was.Text != now.Text || !maps.Equal(was.Overrides, now.Overrides) ||
-		was.Settings.Points != now.Settings.Points || was.Settings.Accuracy != now.Settings.Accuracy {
-		return 0
+	if path == "" {
+		return "", 0, fmt.Errorf("%s are taken by other files", strings.Join(names, " and "))
 	}
-	return table.Solution.Box.Len()
+	return path, 0, nil
+}
+
+// resume returns the command that goes on from the checkpoint at path.
+func (c *checkpoint) resume(path string) string {
+	return shellquote.Join(c.command...) + " " + shellquote.Join("--start="+path)
 }
 
 // offer tells a solve that starts from nothing that it need not.
 func (c *checkpoint) offer() {
-	if c.nodesOnDisk() > 0 {
-		c.progress.say("This solve was cut short before. To go on from there instead, stop it and run\n  " + c.resume)
+	if path, nodes, _ := c.find(); nodes > 0 {
+		c.progress.say("This solve was cut short before. To go on from there instead, stop it and run\n  " + c.resume(path))
 	}
 }
 
-func (c *checkpoint) save(s *solver.Solution) error {
-	if err := checkReplaceable(c.path); err != nil || c.nodesOnDisk() > s.Box.Len() {
-		return err // a solve that starts again passes through coarse grids, which must not displace a fine one
+// save leaves that many bytes of the disk free.
+func (c *checkpoint) save(s *solver.Solution, leave float64) (path string, err error) {
+	path, nodes, err := c.find()
+	if err != nil || nodes > s.Box.Len() {
+		return path, err // a solve that starts again passes through coarse grids, which must not displace a fine one
+	}
+	if free, _ := atomicfile.Room(path); nodes < s.Box.Len() && tablefile.Size(&s.Problem, s.Range.Shape, s.Box.Shape())+leave > free {
+		return path, errors.New("the disk has no room for it beside the finished table")
 	}
 	unfinished := s.Report
 	unfinished.Converged = false
-	return tablefile.Save(c.path, &solver.Solution{
+	return path, tablefile.Save(path, &solver.Solution{
 		Problem: s.Problem, Box: s.Box, Range: s.Range, Tables: s.Tables, Scheme: s.Scheme, Report: unfinished,
 	}, c.origin)
 }
 
 // saveOrWarn never fails: a checkpoint that cannot be written is no reason to lose the solve.
 func (c *checkpoint) saveOrWarn(s *solver.Solution) error {
-	if err := c.save(s); err != nil {
+	if path, err := c.save(s, c.reserved); err != nil {
 		c.progress.say("warning: no checkpoint: " + err.Error())
 	} else if !c.saved {
 		c.saved = true
-		c.progress.say("Saving checkpoints in " + c.path + ". If this solve is cut short, resume it with\n  " + c.resume)
+		c.progress.say("Saving checkpoints in " + path + ". If this solve is cut short, resume it with\n  " + c.resume(path))
 	}
 	return nil
 }
@@ -89,19 +115,21 @@ func (c *checkpoint) saveOrWarn(s *solver.Solution) error {
 // interrupted saves what a solve had reached, and says how to go on.
 func (c *checkpoint) interrupted(s *solver.Solution) error {
 	if s != nil {
-		if err := c.save(s); err != nil {
+		if _, err := c.save(s, 0); err != nil {
 			return exitWith(exitFailed, "interrupted, and the work could not be saved: %w", err)
 		}
-	} else if !c.saved {
+	}
+	path, nodes, _ := c.find()
+	if nodes == 0 {
 		return exitWith(exitFailed, "interrupted before there was a table to save")
 	}
-	return exitWith(exitFailed, "interrupted. The unfinished table is in %s; resume with\n  %s", c.path, c.resume)
+	return exitWith(exitFailed, "interrupted. The unfinished table is in %s; resume with\n  %s", path, c.resume(path))
 }
 
 // remove removes the checkpoint of a solve that has succeeded.
 func (c *checkpoint) remove() {
-	if c.nodesOnDisk() > 0 {
-		if err := os.Remove(c.path); err != nil {
+	if path, nodes, _ := c.find(); nodes > 0 {
+		if err := os.Remove(path); err != nil {
 			c.progress.say("warning: " + err.Error())
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/solver"
@@ -71,6 +72,7 @@ table's own error cannot change it, and otherwise inconclusive (exit 3).`,
 	c.region.addTo(cmd)
 	flags.Var(atLeast{&c.grading.Step, 0}, "step", "grade step `K` of a horizon, unless the candidate has a column k")
 	flags.StringArrayVar(&c.columns, "column", nil, "give the value, a control or a state in terms of the candidate's columns, as `NAME=FORMULA`")
+	flags.StringVar(&c.reading.Group, "group", "", "read the `GROUP` of an HDF5 file that holds several answers")
 	addInputFlag(cmd, &c.reading.Inputs)
 	flags.DurationVar(&c.reading.Timeout, "timeout", time.Minute, "the longest that a program may take over one batch")
 	flags.Var(atLeast{&c.grading.States, 1}, "count", "ask a program or networks at `N` states (default 10000)")
@@ -100,21 +102,24 @@ func (c *compareFlags) run(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(err, source.Close()); err != nil {
 		return err
 	}
+	var failure error
+	if c.report != "" {
+		failure = comparisonPage(comparison, shellquote.Join(args[1:]...), subject{args[0], &table.Solution.Problem, table.Origin.Text}).Save(c.report)
+	}
 	if c.asJSON {
 		err = writeJSON(cmd.OutOrStdout(), comparison)
 	} else {
 		_, err = fmt.Fprint(cmd.OutOrStdout(), comparison)
 	}
-	if err == nil && c.report != "" {
-		err = comparisonPage(comparison, strings.Join(args[1:], " "), subject{args[0], &table.Solution.Problem, table.Origin.Text}).Save(c.report)
-	}
 	switch {
-	case err != nil || comparison.Verdict == verify.Pass:
-		return err
+	case failure != nil:
+		return failure
 	case comparison.Verdict == verify.Fail:
 		return exitWith(exitFailed, "the candidate fails")
+	case comparison.Verdict == verify.Inconclusive:
+		return exitWith(exitInconclusive, "the table cannot decide: solve it with --accuracy %.1g", comparison.Accuracy)
 	}
-	return exitWith(exitInconclusive, "the table cannot decide: solve it with --accuracy %.1g", comparison.Accuracy)
+	return err
 }
 
 func (c *compareFlags) open(cmd *cobra.Command, table *solver.Solution, words []string) (*candidate.Source, error) {

@@ -2,8 +2,12 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -16,9 +20,7 @@ import (
 )
 
 type evalFlags struct {
-	at        []string
-	states    string
-	step      int
+	points    pointFlags
 	json, csv bool
 }
 
@@ -36,9 +38,9 @@ The text shows no more digits than the error bar supports; JSON and CSV keep all
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.at, "at", nil, "a `STATE`, such as 1,-1; may be repeated")
-	flags.StringVar(&f.states, "states", "", "a CSV `FILE` with a column for each state")
-	flags.Var(atLeast{&f.step, 0}, "step", "the step number `K`, from 0, where there is a horizon")
+	flags.StringArrayVar(&f.points.typed, "at", nil, "a `STATE`, such as 1,-1; may be repeated")
+	flags.StringVar(&f.points.file, "states", "", "a CSV `FILE` with a column for each state, and perhaps k for the step")
+	flags.Var(atLeast{&f.points.step, 0}, "step", "the step number `K`, from 0, where there is a horizon")
 	flags.BoolVar(&f.csv, "csv", false, "print the result as CSV")
 	addJSONFlag(cmd, &f.json)
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
@@ -46,7 +48,7 @@ The text shows no more digits than the error bar supports; JSON and CSV keep all
 }
 
 func (f *evalFlags) run(cmd *cobra.Command, path string) error {
-	if f.at == nil && f.states == "" {
+	if f.points.typed == nil && f.points.file == "" {
 		return usageError(cmd, errors.New("name a state with --at, or a file of them with --states"))
 	}
 	table, err := openTable(cmd, path)
@@ -55,90 +57,108 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 	}
 	defer table.Close()
 	s := table.Solution
-	states, err := gatherStates(&s.Problem, f.at, f.states)
+	states, steps, err := f.points.gather(cmd, s)
 	if err != nil {
 		return err
 	}
-	estimates, err := s.Eval(f.step, states)
-	if err != nil {
-		return err
-	}
+	var failure error
+	answers := evaluate(s, states, steps, &failure)
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	switch {
 	case f.json:
-		err = writeEstimatesJSON(out, s, states, estimates)
+		err = writeAnswersJSON(out, s, answers)
 	case f.csv:
-		err = writeEstimatesCSV(out, &s.Problem, states, estimates)
+		err = writeAnswersCSV(out, &s.Problem, answers)
 	default:
-		err = writeEstimates(out, &s.Problem, states, estimates)
+		err = writeAnswers(out, &s.Problem, answers)
 	}
-	return errors.Join(err, out.Flush())
+	if failure != nil {
+		return failure
+	}
+	return cmp.Or(err, out.Flush())
 }
 
-// gatherStates returns the states that were typed, and then those in the CSV file at path, if it is not "".
-func gatherStates(p *solver.Problem, typed []string, path string) ([][]float64, error) {
-	states := make([][]float64, len(typed))
-	for i, text := range typed {
-		var err error
-		if states[i], err = parseState(text, p); err != nil {
-			return nil, err
+// An answer is what a table says of a state at a step.
+type answer struct {
+	state []float64
+	k     int
+	solver.Estimate
+}
+
+// evalRows is the most states that are evaluated at a time.
+const evalRows = 1 << 15
+
+// evaluate yields the answers in order. If it stops early, it sets failure.
+func evaluate(s *solver.Solution, states [][]float64, steps []int, failure *error) iter.Seq[answer] {
+	return func(yield func(answer) bool) {
+		for first := 0; first < len(states); first += evalRows {
+			answers, byStep := make([]answer, min(evalRows, len(states)-first)), map[int][]int{}
+			for i := range answers {
+				answers[i] = answer{state: states[first+i], k: steps[first+i]}
+				byStep[answers[i].k] = append(byStep[answers[i].k], i)
+			}
+			for _, k := range slices.Sorted(maps.Keys(byStep)) {
+				asked := make([][]float64, len(byStep[k]))
+				for j, i := range byStep[k] {
+					asked[j] = answers[i].state
+				}
+				estimates, err := s.Eval(k, asked)
+				if *failure = err; err != nil {
+					return
+				}
+				for j, i := range byStep[k] {
+					answers[i].Estimate = estimates[j]
+				}
+			}
+			for _, a := range answers {
+				if !yield(a) {
+					return
+				}
+			}
 		}
 	}
-	if path == "" {
-		return states, nil
-	}
-	read, err := candidate.ReadStates(path, stateNames(p))
-	return append(states, read...), err
 }
 
-func writeEstimatesJSON(out io.Writer, s *solver.Solution, states [][]float64, estimates []solver.Estimate) error {
-	type answer struct {
+func writeAnswersJSON(out io.Writer, s *solver.Solution, answers iter.Seq[answer]) error {
+	type answerJSON struct {
 		State     []float64 `json:"state"`
+		K         *int      `json:"k,omitzero"`
 		Value     float64   `json:"value"`
 		Control   []float64 `json:"control"`
 		Error     float64   `json:"error"`
 		Status    []string  `json:"status"`
 		Converged bool      `json:"converged"`
 	}
-	answers := make([]answer, len(states))
-	for i, e := range estimates {
-		answers[i] = answer{states[i], e.Value, e.Control, e.Error, statusNames(e.Status), s.Converged}
-	}
-	return writeJSON(out, answers)
+	return writeJSON(out, jsonList[answerJSON](mapped(answers, func(a answer) answerJSON {
+		return answerJSON{a.state, stepOrNil(&s.Problem, a.k), a.Value, a.Control, a.Error, statusNames(a.Status), s.Converged}
+	})))
 }
 
-func writeEstimatesCSV(out io.Writer, p *solver.Problem, states [][]float64, estimates []solver.Estimate) error {
-	rows := make([][]float64, len(states))
-	for i, e := range estimates {
-		rows[i] = slices.Concat(states[i], []float64{e.Value, e.Error}, e.Control)
-	}
-	return candidate.WriteCSV(out, estimateHeader(p), rows)
+func writeAnswersCSV(out io.Writer, p *solver.Problem, answers iter.Seq[answer]) error {
+	return candidate.StreamCSV(out, answerHeader(p), mapped(answers, func(a answer) []float64 {
+		return withStep(p, slices.Concat(a.state, []float64{a.Value, a.Error}, a.Control), float64(a.k))
+	}))
 }
 
-func estimateHeader(p *solver.Problem) []string {
-	return slices.Concat(stateNames(p), []string{"value", "error"}, controlNames(p))
+func answerHeader(p *solver.Problem) []string {
+	return withStep(p, slices.Concat(stateNames(p), []string{"value", "error"}, controlNames(p)), "k")
 }
 
-func writeEstimates(out io.Writer, p *solver.Problem, states [][]float64, estimates []solver.Estimate) error {
-	w := newColumns(out)
-	cells := estimateHeader(p)
-	for i := 0; ; i++ {
-		if _, err := io.WriteString(w, strings.Join(cells, "\t")+"\n"); err != nil || i == len(states) {
-			return errors.Join(err, w.Flush())
-		}
-		e := estimates[i]
-		cells = cells[:0]
-		for _, x := range states[i] {
+func writeAnswers(out io.Writer, p *solver.Problem, answers iter.Seq[answer]) error {
+	return writeColumns(out, answerHeader(p), mapped(answers, func(a answer) (cells []string) {
+		for _, x := range a.state {
 			cells = append(cells, formatNumber(x))
 		}
-		cells = append(cells, formatWithin(e.Value, e.Error), formatBar(e.Error))
-		for j, u := range e.Control {
+		cells = append(cells, formatWithin(a.Value, a.Error), formatBar(a.Error))
+		for j, u := range a.Control {
 			cells = append(cells, formatControl(u, p.Controls[j]))
 		}
-		if names := statusNames(e.Status); names != nil {
-			cells[len(cells)-1] += "  (" + strings.ReplaceAll(strings.Join(names, ", "), "_", " ") + ")"
+		cells = withStep(p, cells, strconv.Itoa(a.k))
+		if names := statusNames(a.Status); names != nil {
+			cells[len(cells)-1] += fmt.Sprintf("  (%s)", strings.ReplaceAll(strings.Join(names, ", "), "_", " "))
 		}
-	}
+		return cells
+	}))
 }
 
 // formatControl gives a continuous control few digits: it has no error bar, and is less well known than the value.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -46,9 +45,6 @@ func listExamples(out io.Writer) error {
 	}
 	return w.Flush()
 }
-
-// newColumns returns a writer that lines up the text between tabs.
-func newColumns(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
 
 func plural(n int, noun string) string {
 	if n != 1 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"example.org/costogo/solver"
 )
@@ -13,7 +14,8 @@ const (
 	exitDone         = 0
 	exitFailed       = 1 // not converged, or a check failed
 	exitBadInput     = 2
-	exitInconclusive = 3 // the table is too coarse to decide
+	exitInconclusive = 3                          // the table is too coarse to decide
+	exitClosedPipe   = 128 + int(syscall.SIGPIPE) // as a shell reports for any program whose reader has left
 )
 
 // An exitError is an outcome other than bad input.
@@ -36,6 +38,8 @@ func exitCode(err error) int {
 		return exit.code
 	case errors.Is(err, solver.ErrNotConverged), errors.Is(err, solver.ErrAccuracy), errors.Is(err, context.Canceled):
 		return exitFailed
+	case errors.Is(err, syscall.EPIPE):
+		return exitClosedPipe
 	}
 	return exitBadInput
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/solver"
@@ -44,7 +45,7 @@ func printProblem(cmd *cobra.Command, origin tablefile.Origin) error {
 		return solver.ErrNoPlant
 	}
 	for _, f := range overrideFacts(origin) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note: it was solved with --set", printable(f.text))
+		fmt.Fprintln(cmd.ErrOrStderr(), "note: it was solved with --set", shellquote.Join(printable(f.text)))
 	}
 	_, err := io.WriteString(cmd.OutOrStdout(), origin.Text)
 	return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"iter"
 	"math"
 
 	"github.com/go-json-experiment/json"
@@ -23,6 +24,21 @@ func writeJSON[T any](w io.Writer, v T) error {
 	})
 	encoder := jsontext.NewEncoder(w, jsontext.AllowInvalidUTF8(true), jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
 	return json.MarshalEncode(encoder, v, json.WithMarshalers(nullIfNotFinite), json.Deterministic(true))
+}
+
+// A jsonList is written as an array, an item at a time.
+type jsonList[T any] iter.Seq[T]
+
+func (l jsonList[T]) MarshalJSONTo(e *jsontext.Encoder) error {
+	if err := e.WriteToken(jsontext.BeginArray); err != nil {
+		return err
+	}
+	for item := range l {
+		if err := json.MarshalEncode(e, &item); err != nil {
+			return err
+		}
+	}
+	return e.WriteToken(jsontext.EndArray)
 }
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

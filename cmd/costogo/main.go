@@ -9,12 +9,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"example.org/costogo/internal/atomicfile"
 )
 
 func main() {
+	// A closed pipe is then a failed write, and does not end a command before it has saved its files.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -23,13 +29,33 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root := newRootCommand()
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil for os.Args
 	root.SetIn(stdin)
-	root.SetOut(stdout)
+	out := &checkedWriter{Writer: stdout}
+	root.SetOut(out)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
-	if err != nil {
+	if out.err != nil && !errors.Is(err, out.err) {
+		err = errors.Join(err, out.err)
+	}
+	code := exitCode(err)
+	if err != nil && code != exitClosedPipe {
 		fmt.Fprintln(stderr, "costogo:", err)
 	}
-	return exitCode(err)
+	return code
+}
+
+// A checkedWriter is standard output. It keeps the first error, so that no command can lose its result unnoticed.
+type checkedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *checkedWriter) Write(p []byte) (n int, err error) {
+	if w.err == nil {
+		if n, err = w.Writer.Write(p); err != nil {
+			w.err = atomicfile.Explain("to standard output", err)
+		}
+	}
+	return n, w.err
 }
 
 func newRootCommand() *cobra.Command {

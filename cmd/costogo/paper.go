@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/examples"
+	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/internal/paper"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/problemfile"
@@ -47,7 +48,14 @@ func (f *paperFlags) run(cmd *cobra.Command) error {
 	if !slices.Contains([]string{"png", "svg", "pdf"}, f.format) {
 		return fmt.Errorf("--format %q: use png, svg or pdf", f.format)
 	}
+	claims := filepath.Join(f.output, "claims.md")
+	if entries, _ := os.ReadDir(f.output); len(entries) > 0 && !cmd.Flags().Changed("output") && !beginsWith(claims, paper.Heading) {
+		return fmt.Errorf("the folder %s holds files that costogo did not write, and is left as it is. Name a folder with -o", f.output)
+	}
 	if err := os.MkdirAll(f.output, 0o777); err != nil {
+		return err
+	}
+	if err := atomicfile.Check(claims); err != nil {
 		return err
 	}
 	var problems [2]solver.Problem
@@ -66,8 +74,8 @@ func (f *paperFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	files := []string{filepath.Join(f.output, "claims.md")}
-	if err := os.WriteFile(files[0], []byte(result.Markdown()), 0o666); err != nil {
+	files := []string{claims}
+	if err := atomicfile.Write(claims, []byte(result.Markdown())); err != nil {
 		return err
 	}
 	for _, figure := range result.Figures {

@@ -3,11 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/solver"
 	"example.org/costogo/verify"
 	"example.org/costogo/verify/candidate"
 )
@@ -35,35 +38,11 @@ a column for each control, or both, and give the file to "costogo compare".`,
 				return err
 			}
 			defer table.Close()
-			inputsAt, err := candidate.Inputs(&table.Solution.Problem, inputs)
+			_, parts, err := verify.PointsInParts(table.Solution, verify.Region(region), count, seed)
 			if err != nil {
 				return err
 			}
-			states, err := verify.Points(table.Solution, verify.Region(region), count, seed)
-			if err != nil {
-				return err
-			}
-			extra, err := inputsAt(states)
-			if err != nil {
-				return err
-			}
-			names := stateNames(&table.Solution.Problem)
-			if asJSON {
-				return writeJSON(cmd.OutOrStdout(), struct {
-					Names  []string    `json:"names"`
-					States [][]float64 `json:"states"`
-					Inputs [][]float64 `json:"inputs"`
-				}{names, states, extra})
-			}
-			for j := range inputs {
-				names = append(names, fmt.Sprint("input", j+1))
-			}
-			if len(inputs) > 0 {
-				for i := range states {
-					states[i] = slices.Concat(states[i], extra[i])
-				}
-			}
-			return candidate.WriteCSV(cmd.OutOrStdout(), names, states)
+			return writePoints(cmd.OutOrStdout(), &table.Solution.Problem, parts, inputs, asJSON)
 		},
 	}
 	cmd.Flags().Var(atLeast{&count, 1}, "count", "write a sample of `N` states (default: every node)")
@@ -72,6 +51,43 @@ a column for each control, or both, and give the file to "costogo compare".`,
 	addInputFlag(cmd, &inputs)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+func writePoints(out io.Writer, p *solver.Problem, parts iter.Seq[[][]float64], inputs []string, asJSON bool) error {
+	inputsAt, err := candidate.Inputs(p, inputs)
+	if err != nil {
+		return err
+	}
+	if inputs != nil { // a formula that fails does so before anything is printed
+		for states := range parts {
+			if _, err := inputsAt(states); err != nil {
+				return err
+			}
+		}
+	}
+	inputsOf := func(states [][]float64) [][]float64 {
+		rows, _ := inputsAt(states)
+		return rows
+	}
+	names := stateNames(p)
+	if asJSON {
+		return writeJSON(out, struct {
+			Names  []string            `json:"names"`
+			States jsonList[[]float64] `json:"states"`
+			Inputs jsonList[[]float64] `json:"inputs"`
+		}{names, jsonList[[]float64](flattened(parts)), jsonList[[]float64](flattened(mapped(parts, inputsOf)))})
+	}
+	for j := range inputs {
+		names = append(names, fmt.Sprint("input", j+1))
+	}
+	return candidate.StreamCSV(out, names, flattened(mapped(parts, func(states [][]float64) [][]float64 {
+		if inputs != nil {
+			for i, extra := range inputsOf(states) {
+				states[i] = slices.Concat(states[i], extra)
+			}
+		}
+		return states
+	})))
 }
 
 func addInputFlag(cmd *cobra.Command, inputs *[]string) {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"example.org/costogo/internal/report"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/tablefile"
-	"example.org/costogo/verify"
 )
 
 type reportFlags struct {
@@ -89,22 +87,27 @@ func (f *reportFlags) checkOutputs(cmd *cobra.Command, table string) error {
 		return usageError(cmd, fmt.Errorf("--format is for --pictures; for one sheet, use -o NAME.%s", f.format))
 	case f.output == "" && f.pictures == "":
 		f.output = stem(table) + ".html"
-		if _, err := os.Lstat(f.output); err == nil && !report.Wrote(f.output) {
-			return fmt.Errorf("%s is not a report that costogo wrote, and is left as it is. Move it, or name the output with -o", f.output)
-		}
+		return reportOutput.check(f.output, false, table)
 	}
 	return checkReportPath(f.output, table)
 }
 
-// checkReportPath finds out, before the work is done, whether a report can go to path, unless that is "".
+var reportOutput = outputKind{"report", func(path string) error {
+	if !report.Wrote(path) {
+		return fmt.Errorf("%s is not a report that costogo wrote", path)
+	}
+	return nil
+}, func(path string, _ error) bool { return !tablefile.Is(path) }} // its name ends as a page's or a picture's
+
+// checkReportPath finds out, before the work is done, whether a report can go to a path that the user named, unless that is "".
 func checkReportPath(path string, inputs ...string) error {
 	if path == "" {
 		return nil
 	}
-	if err := checkApart(path, inputs...); err != nil {
+	if err := report.CheckName(path); err != nil {
 		return err
 	}
-	return report.CheckPath(path)
+	return reportOutput.check(path, true, inputs...)
 }
 
 func (f *reportFlags) held() (map[string]float64, error) {
@@ -144,10 +147,11 @@ func (f *reportFlags) page(ctx context.Context, table *tablefile.File, path stri
 	for _, f := range append(m.facts(), originFacts(table)...) {
 		overview.Rows = append(overview.Rows, report.Row(f.label, f.text))
 	}
+	maps, err := view.Maps(runs)
 	return &report.Page{Title: m.Name, Verdict: tableVerdict(m), Sections: []report.Section{
-		view.Maps(runs), overTime, closedLoopSection(s, view, runs), report.Convergence(s.History), overview,
+		maps, overTime, closedLoopSection(s, view, runs), report.Convergence(s.History), overview,
 		{Title: "Problem", Code: table.Origin.Text},
-	}}, nil
+	}}, err
 }
 
 func tableVerdict(m *summary) report.Text {
@@ -161,8 +165,8 @@ func tableVerdict(m *summary) report.Text {
 }
 
 // runs closes the loop from step 0, if the table has a plant.
-func (f *reportFlags) runs(ctx context.Context, s *solver.Solution, view *report.View) ([]verify.Rollout, error) {
-	starts, err := gatherStates(&s.Problem, f.from, "")
+func (f *reportFlags) runs(ctx context.Context, s *solver.Solution, view *report.View) ([]report.Path, error) {
+	starts, err := parseStates(f.from, &s.Problem)
 	if err != nil || s.Problem.Next == nil && f.from == nil {
 		return nil, err
 	}
@@ -171,10 +175,10 @@ func (f *reportFlags) runs(ctx context.Context, s *solver.Solution, view *report
 			return nil, err
 		}
 	}
-	return verify.Simulate(ctx, s, starts, verify.Simulation{KeepPaths: true})
+	return view.Simulate(ctx, starts)
 }
 
-func closedLoopSection(s *solver.Solution, view *report.View, runs []verify.Rollout) report.Section {
+func closedLoopSection(s *solver.Solution, view *report.View, runs []report.Path) report.Section {
 	section := report.Section{Title: "Closed loop"}
 	switch {
 	case s.Problem.Next == nil:

@@ -24,15 +24,15 @@ type subject struct {
 }
 
 var statusTones = map[verify.Status]report.Tone{
-	verify.Holds: report.Good, verify.WithinGridError: report.Doubtful, verify.Violated: report.Bad,
+	verify.Holds: report.Good, verify.WithinGridError: report.Doubtful, verify.Undecided: report.Doubtful, verify.Violated: report.Bad,
 }
 
 func findingsPage(f *verify.Findings, of subject) *report.Page {
 	verdict := report.Text{Words: "Passed: no check is violated.", Tone: report.Good}
-	if !f.Passed() {
+	if f.Violated() != nil {
 		verdict = report.Text{Words: "Violated: " + strings.Join(f.Violated(), ", ") + ".", Tone: report.Bad}
 	} else if f.Undecided {
-		verdict = report.Text{Words: "The grid is too coarse to decide.", Tone: report.Doubtful}
+		verdict = report.Text{Words: "Undecided: a claim could not be tested on this grid.", Tone: report.Doubtful}
 	}
 	checks := report.Section{Title: "Checks", Paragraphs: f.Notes, Header: []string{"check", "status", "claim", "finding"}}
 	violated, others := report.Section{Title: "Where the trouble is"}, report.Section{Title: "Margins of the checks that pass"}

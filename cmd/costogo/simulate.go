@@ -2,23 +2,19 @@ package main
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"io"
-	"math"
-	"slices"
-	"strings"
+	"iter"
 
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
-	"example.org/costogo/verify/candidate"
 )
 
 type simulateFlags struct {
-	from               []string
-	starts             string
+	points             pointFlags
 	how                verify.Simulation
 	summary, json, csv bool
 }
@@ -29,9 +25,9 @@ func newSimulateCommand() *cobra.Command {
 		Use:   "simulate TABLE --from STATE",
 		Short: "Run the true plant in closed loop",
 		Long: `Simulate runs the true plant, choosing each control by one-step lookahead on the table.
-A run ends at the goal, at the horizon, in the cells that touch the equilibrium, or
-when the discounted tail is negligible. Its total is discounted, in the problem's
-own sign, and includes the table's value for the tail.
+A run ends at the goal, at the horizon, at rest near the equilibrium, or when what is
+left to pay is negligible. Its total is discounted, in the problem's own sign, and
+includes the table's value for the tail, unless the run would never end.
 
 With one --from, JSON is one object. With more, or with --starts, it is a list.`,
 		Example: `  costogo simulate torsional-pendulum.h5 --from 1,-1
@@ -41,9 +37,10 @@ With one --from, JSON is one object. With more, or with --starts, it is a list.`
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.from, "from", nil, "a `STATE` to start from, such as 1,-1; may be repeated")
-	flags.StringVar(&f.starts, "starts", "", "a CSV `FILE` of starts, with a column for each state")
-	flags.Var(atLeast{&f.how.Steps, 1}, "steps", "run at most `N` steps, however small the discounted tail")
+	flags.StringArrayVar(&f.points.typed, "from", nil, "a `STATE` to start from, such as 1,-1; may be repeated")
+	flags.StringVar(&f.points.file, "starts", "", "a CSV `FILE` of starts, with a column for each state, and perhaps k for the step")
+	flags.Var(atLeast{&f.points.step, 0}, "step", "start at step `K` of a horizon, from 0")
+	flags.Var(atLeast{&f.how.Steps, 1}, "steps", "run `N` steps, even at rest or with a negligible tail, unless the run ends before")
 	flags.Uint64Var(&f.how.Seed, "seed", 0, "the `SEED` of the noise")
 	flags.BoolVar(&f.summary, "summary", false, "give each run's totals without its path")
 	flags.BoolVar(&f.csv, "csv", false, "print the result as CSV")
@@ -53,7 +50,7 @@ With one --from, JSON is one object. With more, or with --starts, it is a list.`
 }
 
 func (f *simulateFlags) run(cmd *cobra.Command, path string) error {
-	if f.from == nil && f.starts == "" {
+	if f.points.typed == nil && f.points.file == "" {
 		return usageError(cmd, errors.New("name a start with --from, or a file of them with --starts"))
 	}
 	table, err := openTable(cmd, path)
@@ -62,143 +59,81 @@ func (f *simulateFlags) run(cmd *cobra.Command, path string) error {
 	}
 	defer table.Close()
 	p := &table.Solution.Problem
-	starts, err := gatherStates(p, f.from, f.starts)
+	if p.Next == nil {
+		return solver.ErrNoPlant
+	}
+	starts, steps, err := f.points.gather(cmd, table.Solution)
 	if err != nil {
 		return err
 	}
-	single := len(f.from) == 1 && f.starts == ""
-	f.how.KeepPaths = !f.summary && (single || f.json || f.csv)
-	rollouts, err := verify.Simulate(cmd.Context(), table.Solution, starts, f.how)
-	if err != nil {
-		return err
-	}
+	single := len(starts) == 1 && f.points.file == ""
+	var failure error
+	runs := f.simulate(cmd.Context(), table.Solution, starts, steps, !f.summary && (single || f.json || f.csv), &failure)
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	switch {
-	case f.json && single:
-		err = writeJSON(out, newRolloutJSON(&rollouts[0]))
-	case f.json:
-		list := make([]rolloutJSON, len(rollouts))
-		for i := range list {
-			list[i] = newRolloutJSON(&rollouts[i])
-		}
-		err = writeJSON(out, list)
 	case f.csv && f.summary:
-		err = writeTotalsCSV(out, p, rollouts)
+		err = writeTotalsCSV(out, p, runs)
 	case f.csv:
-		err = writePathsCSV(out, p, rollouts)
+		err = writePathsCSV(out, p, runs)
 	case single:
-		err = printRollout(out, p, &rollouts[0])
-	default:
-		err = printTotals(out, p, rollouts)
-	}
-	return errors.Join(err, out.Flush())
-}
-
-type rolloutJSON struct {
-	Total    float64       `json:"total"`
-	Feasible bool          `json:"feasible"`
-	End      verify.Ending `json:"end"`
-	Steps    int           `json:"steps"`
-	Sum      float64       `json:"sum"`
-	Tail     float64       `json:"tail"`
-	Value    float64       `json:"value"`
-	Error    float64       `json:"error"`
-	Start    []float64     `json:"start"`
-	Final    []float64     `json:"final"`
-	States   [][]float64   `json:"states"`
-	Controls [][]float64   `json:"controls"`
-	Costs    []float64     `json:"costs"`
-}
-
-func newRolloutJSON(r *verify.Rollout) rolloutJSON {
-	return rolloutJSON{r.Total, r.Feasible(), r.End, r.Steps, r.Sum, r.Tail, r.Value, r.Error, r.Start, r.Final, r.States, r.Controls, r.Costs}
-}
-
-func pathHeader(p *solver.Problem) []string {
-	charge := "cost"
-	if p.Maximize {
-		charge = "reward"
-	}
-	return slices.Concat([]string{"step"}, stateNames(p), controlNames(p), []string{charge})
-}
-
-// pathRow returns step k of a run. The last state has no control and no cost.
-func pathRow(p *solver.Problem, r *verify.Rollout, k int) []float64 {
-	row := append([]float64{float64(k)}, r.States[k]...)
-	if k == r.Steps {
-		return append(row, slices.Repeat([]float64{math.NaN()}, len(p.Controls)+1)...)
-	}
-	return append(append(row, r.Controls[k]...), r.Costs[k])
-}
-
-func writePathsCSV(out io.Writer, p *solver.Problem, rollouts []verify.Rollout) error {
-	var rows [][]float64
-	for i := range rollouts {
-		for k := range rollouts[i].States {
-			rows = append(rows, append([]float64{float64(i + 1)}, pathRow(p, &rollouts[i], k)...))
-		}
-	}
-	return candidate.WriteCSV(out, append([]string{"run"}, pathHeader(p)...), rows)
-}
-
-func writeTotalsCSV(out io.Writer, p *solver.Problem, rollouts []verify.Rollout) error {
-	flag := map[bool]float64{true: 1}
-	rows := make([][]float64, len(rollouts))
-	for i, r := range rollouts {
-		rows[i] = slices.Concat(r.Start, []float64{r.Total, r.Sum, float64(r.Steps), flag[r.Feasible()], flag[r.End.Complete()]})
-	}
-	return candidate.WriteCSV(out, append(stateNames(p), "total", "sum", "steps", "feasible", "complete"), rows)
-}
-
-var endings = map[verify.Ending]string{
-	verify.AtGoal:        "Reached the goal",
-	verify.AtHorizon:     "Reached the horizon",
-	verify.AtEquilibrium: "Reached the cells at the equilibrium",
-	verify.TailVanished:  "The discounted tail was negligible",
-	verify.OutOfSteps:    "Stopped by the limit on steps",
-	verify.Stalled:       "Stalled, with the value no longer falling,",
-	verify.Diverged:      "Diverged",
-	verify.Infeasible:    "Infeasible: broke a constraint, or had no allowed control,",
-}
-
-func printRollout(out io.Writer, p *solver.Problem, r *verify.Rollout) error {
-	const head, foot = 15, 5
-	if r.States != nil {
-		w := newColumns(out)
-		fmt.Fprintln(w, strings.Join(pathHeader(p), "\t"))
-		for k := range r.States {
-			cells := make([]string, len(pathHeader(p)))
-			switch {
-			case k < head || k >= r.Steps-foot:
-				for i, x := range pathRow(p, r, k) {
-					cells[i] = strings.TrimPrefix(formatNumber(x), "NaN")
-				}
-			case k == head:
-				cells[0] = "..."
-			default:
-				continue
+		for r := range runs {
+			if f.json {
+				err = writeJSON(out, r.asJSON())
+			} else {
+				err = r.print(out)
 			}
-			fmt.Fprintln(w, strings.Join(cells, "\t"))
 		}
-		if err := w.Flush(); err != nil {
-			return err
-		}
+	case f.json:
+		err = writeJSON(out, jsonList[runJSON](mapped(runs, (*closedLoopRun).asJSON)))
+	default:
+		err = printTotals(out, p, runs)
 	}
-	_, err := fmt.Fprintf(out, "%s at step %d.\nTotal %s, of which the table's tail is %.3g; plain sum %s. The table says %s ± %s.\n",
-		endings[r.End], r.Steps, formatNumber(r.Total), r.Tail, formatNumber(r.Sum), formatWithin(r.Value, r.Error), formatBar(r.Error))
-	return err
+	if failure != nil {
+		return failure
+	}
+	return cmp.Or(err, out.Flush())
 }
 
-func printTotals(out io.Writer, p *solver.Problem, rollouts []verify.Rollout) error {
-	w := newColumns(out)
-	fmt.Fprintf(w, "(%s)\ttotal\tsum\ttable\tsteps\tend\n", strings.Join(stateNames(p), ", "))
-	var total, sum float64
-	for _, r := range rollouts {
-		total, sum = total+r.Total, sum+r.Sum
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%s\n",
-			formatState(r.Start), formatNumber(r.Total), formatNumber(r.Sum), formatWithin(r.Value, r.Error), r.Steps, r.End)
+// A closedLoopRun is a rollout with its path, if that is kept.
+type closedLoopRun struct {
+	verify.Rollout
+	problem       *solver.Problem
+	number, first int // in the list, from 1; and its first step
+	hasPath       bool
+	path          []float64 // the state, the control and the cost of each step
+}
+
+// simulate yields the runs in order. It takes as many at a time as have room for their paths. If it stops early, it sets failure.
+func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts [][]float64, steps []int, keepPaths bool, failure *error) iter.Seq[*closedLoopRun] {
+	const mostRuns, mostNumbers = 1 << 13, 1 << 20
+	return func(yield func(*closedLoopRun) bool) {
+		how, count, longest := f.how, mostRuns, 1
+		if keepPaths { // until the length of a path is known
+			count = 1
+		}
+		for how.Skipped < len(starts) {
+			first, runs := how.Skipped, make([]closedLoopRun, min(count, len(starts)-how.Skipped))
+			if how.StartSteps = steps[first:][:len(runs)]; keepPaths {
+				how.Observe = func(step verify.Step) error {
+					for i, run := range step.Runs {
+						path := append(append(runs[run].path, step.States[i]...), step.Controls[i]...)
+						runs[run].path = append(path, step.Transitions[i].Cost)
+					}
+					return nil
+				}
+			}
+			rollouts, err := verify.Simulate(ctx, s, starts[first:][:len(runs)], how)
+			if *failure = err; err != nil {
+				return
+			}
+			for i, r := range rollouts {
+				longest = max(longest, len(runs[i].path))
+				if !yield(&closedLoopRun{r, &s.Problem, first + i + 1, steps[first+i], keepPaths, runs[i].path}) {
+					return
+				}
+			}
+			how.Skipped += len(runs)
+			count = min(max(mostNumbers/longest, 1), 8*count, mostRuns)
+		}
 	}
-	n := float64(len(rollouts))
-	fmt.Fprintf(w, "mean\t%s\t%s\n", formatNumber(total/n), formatNumber(sum/n))
-	return w.Flush()
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -38,7 +37,8 @@ them as an HDF5 table. PROBLEM is a problem file or the name of a built-in examp
 
 A long solve saves NAME.checkpoint.h5 beside its output every few minutes and on
 Ctrl-C, and prints the command that resumes it. A solve that does not converge,
-or does not reach its accuracy, keeps its best table and exits 1.`,
+or does not reach its accuracy, keeps its best table and exits 1. An unconverged
+table never replaces a converged one: it takes the checkpoint's name instead.`,
 		Example: `  costogo solve torsional-pendulum
   costogo solve torsional-pendulum --accuracy 1e-6 -o fine.h5
   costogo solve torsional-pendulum --set fd=0.3 --start fine.h5 -o rougher.h5`,
@@ -67,6 +67,10 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 	}
 	settings := file.Settings
 	settings.Points, settings.Accuracy, settings.Threads, settings.Memory = f.points, f.accuracy, f.threads, int64(f.memory)
+	settings.Overhead = overhead
+	if f.memory > 0 {
+		defer limitMemory(int64(f.memory))()
+	}
 	if f.start != "" {
 		start, err := tablefile.Open(f.start)
 		if err != nil {
@@ -87,9 +91,6 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	defer output.Discard()
-	if f.memory > 0 {
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(f.memory)))
-	}
 	progress := newProgress(cmd.ErrOrStderr(), f.memory > 0)
 	checkpoint := newCheckpoint(cmd, name, f.output, origin, progress)
 	if f.start == "" {
@@ -102,7 +103,7 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		settings.Observe = output.Observe
 	}
 
-	solution, verdict := solveInto(ctx, output, file, settings, progress)
+	solution, verdict := solveInto(ctx, output, file, settings, checkpoint)
 	switch {
 	case ctx.Err() != nil && verdict != nil:
 		return checkpoint.interrupted(solution)
@@ -112,7 +113,7 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 	solution.Seconds = (time.Since(began) - output.Busy()).Seconds()
 	result, err := summarize(solution, f.output)
 	if err == nil {
-		err = output.Commit(solution)
+		result.Table, err = f.commit(output, solution, checkpoint)
 	}
 	if err != nil {
 		return err
@@ -121,41 +122,53 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		checkpoint.remove()
 	}
 	if f.json {
-		return errors.Join(writeJSON(cmd.OutOrStdout(), result), verdict)
+		return errors.Join(verdict, writeJSON(cmd.OutOrStdout(), result))
 	}
 	result.print(cmd.OutOrStdout())
-	fmt.Fprintln(cmd.OutOrStdout(), "Wrote", f.output)
+	fmt.Fprintln(cmd.OutOrStdout(), "Wrote", result.Table)
 	return verdict
 }
 
 func (f *solveFlags) createOutput(problem string, origin tablefile.Origin) (*tablefile.Writer, error) {
-	if f.output == "" {
-		f.output = stem(problem) + ".h5"
-		if err := checkReplaceable(f.output); err != nil {
-			return nil, err
-		}
+	inputs, isNamed := []string{problem}, f.output != ""
+	if !isNamed { // to replace the start, the user names it twice
+		f.output, inputs = stem(problem)+".h5", append(inputs, f.start)
 	}
-	if err := checkApart(f.output, problem); err != nil {
+	if err := tableOutput.check(f.output, isNamed, inputs...); err != nil {
 		return nil, err
 	}
 	return tablefile.Create(f.output, origin)
 }
 
+// commit finishes the output, and returns its path. A table that has not converged goes beside one that has.
+func (f *solveFlags) commit(output *tablefile.Writer, s *solver.Solution, checkpoint *checkpoint) (string, error) {
+	if s.Converged || !isConverged(f.output) {
+		return f.output, output.Commit(s)
+	}
+	path, _, err := checkpoint.find()
+	if err != nil {
+		return "", fmt.Errorf("the solve has not converged, so %s is left as it is, and %w", f.output, err)
+	}
+	checkpoint.progress.say(f.output + " has converged, and is left as it is.")
+	return path, output.CommitAs(path, s)
+}
+
 // solveInto solves with an eye on the output: it stops as soon as the disk proves too small.
 func solveInto(
-	ctx context.Context, output *tablefile.Writer, file *problemfile.File, settings solver.Settings, progress *progress,
+	ctx context.Context, output *tablefile.Writer, file *problemfile.File, settings solver.Settings, checkpoint *checkpoint,
 ) (*solver.Solution, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer progress.clear()
+	defer checkpoint.progress.clear()
 	var noRoom error
 	settings.Progress = func(p solver.Progress) {
 		if p.Final && p.Iteration == 0 && noRoom == nil {
-			if noRoom = output.CheckRoom(&file.Problem, p.Shape); noRoom != nil {
+			checkpoint.reserved = tablefile.Size(&file.Problem, p.Range, p.Shape)
+			if noRoom = output.CheckRoom(&file.Problem, p.Range, p.Shape); noRoom != nil {
 				cancel()
 			}
 		}
-		progress.show(p)
+		checkpoint.progress.show(p)
 	}
 	if file.Problem.Horizon > 0 {
 		settings.Store = output

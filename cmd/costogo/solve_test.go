@@ -69,7 +69,7 @@ func TestSolveWritesNameDotH5AndSumsItUp(t *testing.T) {
 	}
 	expectValue(t, math.Phi, "my.plant.h5", "--at", "-1")
 
-	result := ask[solved](t, 0, "solve", problem, "--set", "q=0.5", "--points", "301", "--start", "my.plant.h5")
+	result := ask[solved](t, 0, "solve", problem, "--set", "q=0.5", "--points", "301", "--start", "my.plant.h5", "-o", "my.plant.h5")
 	expectValue(t, 1, "my.plant.h5", "--at", "1")
 	expectFiles(t, "my.plant.h5")
 	info := ask[solved](t, 0, "info", "my.plant.h5")
@@ -224,19 +224,23 @@ func TestASolveThatIsCutShortResumes(t *testing.T) {
 func TestACoarseCheckpointDoesNotDisplaceAFineOne(t *testing.T) {
 	t.Chdir(t.TempDir())
 	writeFile(t, "a.toml", golden)
-	c := checkpoint{path: "a.checkpoint.h5", origin: tablefile.Origin{Text: golden}}
+	c := checkpoint{output: "a.h5", origin: tablefile.Origin{Text: golden}}
 	for _, points := range []string{"21", "41", "11"} {
 		expect(t, 0, "solve", "a.toml", "--points", points, "-o", "b.h5")
 		table, err := tablefile.Open("b.h5")
-		if err != nil || errors.Join(c.save(table.Solution), table.Close()) != nil {
-			t.Fatal("no checkpoint was saved")
+		if err == nil {
+			_, err = c.save(table.Solution, 0)
+			err = errors.Join(err, table.Close())
+		}
+		if err != nil {
+			t.Fatal(err)
 		}
 	}
-	if got := ask[solved](t, 0, "info", c.path).Shape[0]; got != 41 {
+	if got := ask[solved](t, 0, "info", "a.checkpoint.h5").Shape[0]; got != 41 {
 		t.Errorf("the checkpoint has %d nodes, want 41", got)
 	}
 	expect(t, 0, "solve", "a.toml", "--set", "q=2")
-	expectFiles(t, c.path, "a.h5", "a.toml", "b.h5")
+	expectFiles(t, "a.checkpoint.h5", "a.h5", "a.toml", "b.h5")
 	mentions(t, expect(t, 0, "solve", "a.toml").stderr, "cut short before", "costogo solve a.toml --start=a.checkpoint.h5")
 	expectFiles(t, "a.h5", "a.toml", "b.h5")
 }

@@ -2,11 +2,77 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"example.org/costogo/solver"
+	"example.org/costogo/verify/candidate"
 )
+
+// pointFlags name the states that a command is asked about, and their steps.
+type pointFlags struct {
+	typed []string
+	file  string
+	step  int
+}
+
+// gather returns the states that were typed and then those in the file, each with its step. It
+// refuses them unless the table can answer for all, so that no command prints a part of its result.
+func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]float64, steps []int, err error) {
+	if states, err = parseStates(f.typed, &s.Problem); err != nil {
+		return nil, nil, err
+	}
+	steps = slices.Repeat([]int{f.step}, len(states))
+	if f.file != "" {
+		read, own, err := candidate.ReadPoints(f.file, &s.Problem)
+		if err != nil {
+			return nil, nil, err
+		}
+		if i := slices.IndexFunc(own, func(k int) bool { return k != f.step }); i >= 0 && cmd.Flags().Changed("step") {
+			return nil, nil, fmt.Errorf("--step is %d, but row %d of %s has the step %d: leave out the flag, or the column", f.step, i+1, f.file, own[i])
+		}
+		if own == nil {
+			own = slices.Repeat([]int{f.step}, len(read))
+		}
+		states, steps = append(states, read...), append(steps, own...)
+	}
+	for i, x := range states {
+		if steps[i] < 0 || steps[i] >= s.Steps() || !s.Box.Contains(x) {
+			if _, err := s.Values(steps[i], [][]float64{x}); err != nil { // it says why
+				return nil, nil, err
+			}
+		}
+	}
+	return states, steps, nil
+}
+
+// withStep adds the step, or its name, to the end of a row, if the problem has a horizon.
+func withStep[T string | float64](p *solver.Problem, row []T, k T) []T {
+	if p.Horizon > 0 {
+		return append(row, k)
+	}
+	return row
+}
+
+func stepOrNil(p *solver.Problem, k int) *int {
+	if p.Horizon > 0 {
+		return &k
+	}
+	return nil
+}
+
+func parseStates(texts []string, p *solver.Problem) (states [][]float64, err error) {
+	states = make([][]float64, len(texts))
+	for i, text := range texts {
+		if states[i], err = parseState(text, p); err != nil {
+			return nil, err
+		}
+	}
+	return states, nil
+}
 
 // parseState reads a state of p typed as 1,-1, or as it is printed: (1, -1).
 func parseState(text string, p *solver.Problem) ([]float64, error) {

@@ -117,14 +117,13 @@ func summarizeAxes(p *solver.Problem, g grid.Grid) []axisSummary {
 }
 
 func countStatuses(s *solver.Solution) (map[string]int, error) {
-	table, err := s.Tables.Read(0, s.Box.Whole()) // which, unlike the range, needs no copy
-	if err != nil {
-		return nil, err
-	}
 	var histogram [256]int
-	for _, status := range grid.Extract(s.Box, s.Range, table.Status) {
-		histogram[status]++
-	}
+	err := s.Scan(0, s.Range, func(_ int, _ grid.Window, t *solver.Table) error {
+		for _, status := range t.Status {
+			histogram[status]++
+		}
+		return nil
+	})
 	counts := map[string]int{}
 	for _, status := range statuses {
 		for flags, n := range histogram {
@@ -133,7 +132,7 @@ func countStatuses(s *solver.Solution) (map[string]int, error) {
 			}
 		}
 	}
-	return counts, nil
+	return counts, err
 }
 
 // A fact is one line of a summary. One without a label goes on from the last.

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify/neural"
 )
@@ -76,7 +76,11 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.checkOutput(name, &file.Problem); err != nil {
+	isNamed := f.output != ""
+	if !isNamed {
+		f.output = stem(name) + "-" + f.network + ".json"
+	}
+	if err := networksOutput.check(f.output, isNamed, name); err != nil {
 		return err
 	}
 	if s.StartValue, s.StartPolicy = file.Settings.StartValue, file.Settings.StartPolicy; s.Sweeps == nil {
@@ -97,7 +101,7 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	if err := networks.Save(&saved); err != nil {
 		return err
 	}
-	if err := os.WriteFile(f.output, saved.Bytes(), 0o666); err != nil {
+	if err := atomicfile.Write(f.output, saved.Bytes()); err != nil {
 		return err
 	}
 	if f.json {
@@ -107,32 +111,14 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	for d, ends := range result.Box {
 		box = append(box, fmt.Sprintf("%s from %.3g to %.3g", file.Problem.States[d].Name, ends[0], ends[1]))
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Trained on %s, in %.2g s.\nImprovement %d changed the critic by at most %.2g.\nWrote %s; grade it with: costogo compare TABLE %[5]s\n",
-		strings.Join(box, ", "), result.Seconds, result.Iterations, result.Residual, f.output)
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Trained on %s, in %.2g s.\nImprovement %d changed the critic by at most %.2g.\nWrote %s; grade it with: costogo compare TABLE %s\n",
+		strings.Join(box, ", "), result.Seconds, result.Iterations, result.Residual, f.output, shellquote.Join(asArgument(f.output)))
 	return err
 }
 
-// checkOutput finds out before the training whether its result can be kept. A path
-// that the user did not name must be free, or hold networks for this problem.
-func (f *trainFlags) checkOutput(problem string, p *solver.Problem) error {
-	if f.output == "" {
-		f.output = stem(problem) + "-" + f.network + ".json"
-		if old, err := os.ReadFile(f.output); err == nil {
-			if _, err := neural.Load(bytes.NewReader(old), p); err != nil {
-				return fmt.Errorf("%s: %w\nIt is left as it is. Move it, or name the output with -o", f.output, err)
-			}
-		}
+var networksOutput = outputKind{noun: "file of networks", own: func(path string) error {
+	if !beginsWith(path, neural.Signature) {
+		return fmt.Errorf("%s is not a file of networks that costogo wrote", path)
 	}
-	if err := checkApart(f.output, problem); err != nil {
-		return err
-	}
-	_, absent := os.Lstat(f.output)
-	probe, err := os.OpenFile(f.output, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
-		return err
-	}
-	if err = probe.Close(); errors.Is(absent, fs.ErrNotExist) {
-		return errors.Join(err, os.Remove(f.output))
-	}
-	return err
-}
+	return nil
+}}

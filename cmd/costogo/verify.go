@@ -36,8 +36,8 @@ iterates. It finds a valid start itself, unless the file gives one.
 Given a table, it audits it from the file alone: the Bellman residual, the
 Riccati solution, and the true cost of the closed loop.
 
-A check holds, is within grid error, is violated, or is not applicable.
-A violation exits 1.`,
+A check holds, is within grid error, is violated, is undecided, or is not applicable.
+A violation exits 1, and what is undecided exits 3.`,
 		Example: `  costogo verify torsional-pendulum
   costogo verify spring-mass-damper --cubic --points 21 --sweeps 0 --sweeps 5,0,8
   costogo verify torsional-pendulum.h5 --json`,
@@ -67,23 +67,24 @@ func (f *verifyFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
+	var failure error
+	if f.report != "" {
+		failure = findingsPage(findings, of).Save(f.report)
+	}
 	if f.json {
 		err = writeJSON(cmd.OutOrStdout(), newFindingsJSON(findings))
 	} else {
 		err = printFindings(cmd.OutOrStdout(), findings)
 	}
-	if err == nil && f.report != "" {
-		err = findingsPage(findings, of).Save(f.report)
-	}
 	switch {
-	case err != nil:
-		return err
-	case !findings.Passed():
+	case failure != nil:
+		return failure
+	case findings.Violated() != nil:
 		return exitWith(exitFailed, "violated: %s", strings.Join(findings.Violated(), ", "))
 	case findings.Undecided:
-		return exitWith(exitInconclusive, "the grid is too coarse to decide")
+		return exitWith(exitInconclusive, "undecided: a claim could not be tested on this grid")
 	}
-	return nil
+	return err
 }
 
 func auditTable(cmd *cobra.Command, path string) (*verify.Findings, subject, error) {
@@ -175,7 +176,7 @@ type fitJSON struct {
 }
 
 func newFindingsJSON(f *verify.Findings) findingsJSON {
-	result := findingsJSON{Passed: f.Passed() && !f.Undecided, Notes: f.Notes}
+	result := findingsJSON{Passed: f.Passed(), Notes: f.Notes}
 	for _, c := range f.Checks {
 		check := findingJSON{c.Name, c.Status, c.Claim, c.Measure, c.Worst, c.Allowed, c.At, c.Step, nil, c.Detail}
 		if c.Iterate != nil {
@@ -216,7 +217,7 @@ func printFindings(out io.Writer, f *verify.Findings) error {
 	for _, note := range f.Notes {
 		fmt.Fprintln(out, note)
 	}
-	if f.Passed() && !f.Undecided {
+	if f.Passed() {
 		fmt.Fprintln(out, "Passed: no check is violated.")
 	}
 	return err

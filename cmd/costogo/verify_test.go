@@ -63,14 +63,23 @@ func TestDareGivesTheTruePoleUnderADiscount(t *testing.T) {
 	}
 }
 
+type simulated struct {
+	Total, Tail      float64
+	Feasible         bool
+	End              string
+	Steps, K         int
+	Final            []float64
+	States, Controls [][]float64
+}
+
 func TestSimulate(t *testing.T) {
 	table := integratorTable(t)
-	one := ask[rolloutJSON](t, exitDone, "simulate", table, "--from", "-1")
+	one := ask[simulated](t, exitDone, "simulate", table, "--from", "-1")
 	if math.Abs(one.Total-math.Phi) > 1e-7 || !one.Feasible || len(one.States) != len(one.Controls)+1 {
 		t.Errorf("got %+v", one)
 	}
 	starts := savedText(t, "starts.csv", "note;X\r\na;0,5\r\nb;1\r\n")
-	if many := ask[[]rolloutJSON](t, exitDone, "simulate", table, "--starts", starts); len(many) != 2 || math.Abs(many[0].Total-math.Phi/4) > 1e-7 {
+	if many := ask[[]simulated](t, exitDone, "simulate", table, "--starts", starts); len(many) != 2 || math.Abs(many[0].Total-math.Phi/4) > 1e-7 {
 		t.Errorf("got %+v", many)
 	}
 	rows, err := csv.NewReader(strings.NewReader(expect(t, exitDone, "simulate", table, "--starts", starts, "--steps", "2", "--csv").stdout)).ReadAll()

@@ -32,8 +32,18 @@ func newCanvas(width, height vg.Length, format string) (vg.CanvasWriterTo, error
 	return nil, fmt.Errorf("there is no format %q: use png, svg or pdf", format)
 }
 
-// svgCanvas mends the library's, whose images keep their own proportions and so miss their axes.
+// svgCanvas mends the library's, whose images keep their own proportions and so
+// miss their axes, and whose text may hold characters that XML forbids.
 type svgCanvas struct{ *vgsvg.Canvas }
+
+func (c svgCanvas) FillString(face font.Face, at vg.Point, text string) {
+	c.Canvas.FillString(face, at, strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, text))
+}
 
 func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
 	var svg bytes.Buffer

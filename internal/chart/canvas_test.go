@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"encoding/xml"
 	"image"
 	"image/png"
 	"math"
@@ -59,5 +60,17 @@ func TestImagesOfAnSVGFillTheirAxes(t *testing.T) {
 	svg := written(t, Figure{Panels: []Panel{{Heat: bowl(1)}}}, "svg").Bytes()
 	if n := bytes.Count(svg, []byte(`<image preserveAspectRatio="none"`)); n != 2 {
 		t.Errorf("%d images stretch, want the map and its colour bar", n)
+	}
+}
+
+func TestAnSVGIsWellFormedWhateverItsText(t *testing.T) {
+	const text = "a\x00b\x1b[0m\x0c\ufffe\xff <&> θ"
+	figure := Figure{Title: text, Panels: []Panel{{Title: text, XLabel: text, Lines: []Line{{X: []float64{0, 1}, Y: []float64{0, 1}, Label: text}}}}}
+	svg := written(t, figure, "svg")
+	if n := bytes.Count(svg.Bytes(), []byte("&lt;&amp;&gt; θ")); n != 4 {
+		t.Errorf("the text stands %d times, want 4", n)
+	}
+	if err := xml.NewDecoder(svg).Decode(new(struct{})); err != nil {
+		t.Error(err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"image/color"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -17,6 +16,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"example.org/costogo/internal/atomicfile"
 )
 
 // A Figure is a grid of panels, filled row by row.
@@ -48,7 +49,7 @@ func (f Figure) Save(path string) error {
 	if err := f.Write(&picture, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))); err != nil {
 		return err
 	}
-	return os.WriteFile(path, picture.Bytes(), 0o666)
+	return atomicfile.Write(path, picture.Bytes())
 }
 
 // Write draws the figure as "png", "svg" or "pdf".

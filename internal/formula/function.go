@@ -86,6 +86,33 @@ func (f *Function) Reads(output int) solver.Inputs { return f.reads[output] }
 // Bind implements [solver.Function].
 func (f *Function) Bind(solver.Shape) solver.Evaluator { return f.program.newMachine().run }
 
+// HoldingEnds returns the function in which each lookup keeps its last value beyond its data, or nil if it calls none.
+func (f *Function) HoldingEnds() solver.Function {
+	g, callsLookup := NewGraph(solver.Shape{}), false
+	g.slow = f.graph.slow
+	roots := make([]Expr, len(f.outputs))
+	for i, out := range f.outputs {
+		roots[i] = out.Expr
+	}
+	roots = f.graph.rewrite(roots, func(_ Expr, n node) Expr {
+		if n.op == opLookup {
+			callsLookup = true
+			for j, axis := range n.lookup.Axes {
+				n.args[j] = g.apply(opMin, g.apply(opMax, n.args[j], g.Const(axis[0])), g.Const(axis[len(axis)-1]))
+			}
+		}
+		return g.build(n)
+	})
+	if !callsLookup {
+		return nil
+	}
+	outputs := slices.Clone(f.outputs)
+	for i := range outputs {
+		outputs[i].Expr = roots[i]
+	}
+	return g.Compile(outputs...)
+}
+
 // Explain implements [solver.Explainer]. It returns "" if every output is a number.
 func (f *Function) Explain(in []float64) string {
 	for _, out := range f.outputs {

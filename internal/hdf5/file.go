@@ -4,8 +4,10 @@ package hdf5
 import "C"
 
 import (
+	"errors"
 	"os"
 	"strings"
+	"syscall"
 	"unsafe"
 )
 
@@ -38,12 +40,19 @@ func Is(path string) bool {
 	}
 }
 
+// ErrInUse says that a file is marked as open for writing. Its content may be half written, but is not known to be damaged.
+var ErrInUse = errors.New("another program has it open for writing: close it there, or open it there read-only (in h5py, mode \"r\"); " +
+	"if that program was killed, h5clear -s removes its mark")
+
 // Open opens a file for reading.
 func Open(path string) (*File, error) {
 	f := new(File)
 	if err := do(func(c *call) {
 		f.id = c.keep(C.open_file(c.text(path), c.temporary(C.new_file_access())))
 	}); err != nil {
+		if errors.Is(err, syscall.EWOULDBLOCK) || strings.Contains(err.Error(), "already open for write") {
+			return nil, ErrInUse
+		}
 		return nil, err
 	}
 	return f, nil

@@ -23,6 +23,7 @@ static inline hid_t create_file(const char *path, hid_t creation, hid_t access) 
 static inline hid_t new_file_access(void) {
 	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
 	H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+	H5Pset_cache(access, 0, 521, 1 << 18, 0.75); // tables are read and written in order, so two chunks of each dataset will do
 #if H5_VERSION_GE(1, 10, 7) && !(H5_VERS_MAJOR == 1 && H5_VERS_MINOR == 12 && H5_VERS_RELEASE == 0)
 	H5Pset_file_locking(access, 0, 1);
 #endif
@@ -55,4 +56,26 @@ static inline herr_t list_objects(hid_t file, char **paths, size_t *size) {
 	if (out == NULL) return -1;
 	herr_t status = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, print_link, out);
 	return fclose(out) == 0 ? status : -1;
+}
+
+typedef struct {
+	char *text;
+	size_t size;
+} buffer;
+
+static inline herr_t copy_scale_path(hid_t dataset, unsigned axis, hid_t scale, void *out) {
+	H5Iget_name(scale, ((buffer *)out)->text, ((buffer *)out)->size);
+	return 1;
+}
+
+// dimension_name copies the path of an axis's scale, which may be the dataset itself, or else its label.
+static inline void dimension_name(hid_t dataset, unsigned axis, char *text, size_t size) {
+	buffer out = {text, size};
+	if (axis == 0 && H5DSis_scale(dataset) > 0) {
+		H5Iget_name(dataset, text, size);
+	} else if (H5DSget_num_scales(dataset, axis) > 0) {
+		H5DSiterate_scales(dataset, axis, NULL, copy_scale_path, &out);
+	} else {
+		H5DSget_label(dataset, axis, text, size);
+	}
 }

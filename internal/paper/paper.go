@@ -40,10 +40,13 @@ type Claim struct {
 	Verdict  string `json:"verdict"` // "agrees", "differs" or "untested"
 }
 
+// Heading begins the text of [Result.Markdown].
+const Heading = "| Example | The paper | Computed | |\n| --- | --- | --- | --- |\n"
+
 // Markdown returns the claims as a table.
 func (r *Result) Markdown() string {
 	var b strings.Builder
-	b.WriteString("| Example | The paper | Computed | |\n| --- | --- | --- | --- |\n")
+	b.WriteString(Heading)
 	escape := strings.NewReplacer("*", `\*`, "|", `\|`)
 	for _, c := range r.Claims {
 		fmt.Fprintf(&b, "| %d | %s | %s | %s |\n", c.Example, escape.Replace(c.Paper), escape.Replace(c.Computed), c.Verdict)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/costogo/grid"
 	"example.org/costogo/internal/chart"
 	"example.org/costogo/solver"
-	"example.org/costogo/verify"
 )
 
 // A quantity is one array of a table.
@@ -35,11 +35,11 @@ func (v *View) quantities() []quantity {
 	return append(all, quantity{name: "error", title: "Error bar", label: "error", contours: true, in: func(t *solver.Table) []float64 { return t.Error }})
 }
 
-// at returns the quantity at some nodes, with NaN where the value is infinite.
-func (q quantity) at(t *solver.Table, nodes []int) []float64 {
-	z := pick(q.in(t), nodes)
-	for i, node := range nodes {
-		if !isFinite(t.Value[node]) {
+// at returns the quantity, with NaN where the value is infinite.
+func (q quantity) at(t *solver.Table) []float64 {
+	z := slices.Clone(q.in(t))
+	for i, v := range t.Value {
+		if !isFinite(v) {
 			z[i] = math.NaN()
 		}
 	}
@@ -57,19 +57,27 @@ var outlines = []struct {
 }
 
 // Maps pictures the value, the law and the error bar on each slice, with the paths over the value.
-func (v *View) Maps(paths []verify.Rollout) Section {
-	section := Section{Title: "Value, law and error bar", Paragraphs: v.legend(paths)}
+func (v *View) Maps(paths []Path) (Section, error) {
+	section := Section{Title: "Value, law and error bar"}
+	var seen solver.Status
 	for _, s := range v.slices() {
+		table, err := v.read(v.step, s.picks)
+		if err != nil {
+			return section, err
+		}
+		for _, status := range table.Status {
+			seen |= status
+		}
 		for _, q := range v.quantities() {
 			panel := chart.Panel{Title: v.title(q, s), XLabel: v.name(s.axes[0])}
 			if len(s.axes) == 1 {
-				panel.YLabel, panel.Lines = q.label, []chart.Line{{X: s.coords[0], Y: q.at(v.table, s.nodes)}}
+				panel.YLabel, panel.Lines = q.label, []chart.Line{{X: s.coords[0], Y: q.at(table)}}
 				if q.name == "error" { // a size is seen best against zero
-					panel.Lines = append(panel.Lines, chart.Line{X: s.coords[0], Y: make([]float64, len(s.nodes)), Color: color.Black, Style: chart.Thin})
+					panel.Lines = append(panel.Lines, chart.Line{X: s.coords[0], Y: make([]float64, len(table.Value)), Color: color.Black, Style: chart.Thin})
 				}
 			} else {
 				panel.YLabel = v.name(s.axes[1])
-				drawHeat(&panel, q, s.coords[0], s.coords[1], q.at(v.table, s.nodes), pick(v.table.Status, s.nodes))
+				drawHeat(&panel, q, s.coords[0], s.coords[1], q.at(table), table.Status)
 			}
 			if len(s.axes) == 2 && q.name == "value" {
 				for _, r := range paths {
@@ -79,7 +87,8 @@ func (v *View) Maps(paths []verify.Rollout) Section {
 			section.Pictures = append(section.Pictures, Picture{q.name + s.suffix, panel})
 		}
 	}
-	return section
+	section.Paragraphs = v.legend(seen, paths)
+	return section, nil
 }
 
 func (v *View) title(q quantity, s slice) string {
@@ -122,11 +131,7 @@ func overMap(path chart.Line) []chart.Line {
 	return []chart.Line{path, {X: path.X[:1], Y: path.Y[:1], Color: color.White, Style: chart.Dots}}
 }
 
-func (v *View) legend(paths []verify.Rollout) []string {
-	var seen solver.Status
-	for _, s := range v.table.Status {
-		seen |= s
-	}
+func (v *View) legend(seen solver.Status, paths []Path) []string {
 	var words []string
 	add := func(applies bool, sentence string) {
 		if applies {
@@ -150,7 +155,7 @@ func (v *View) legend(paths []verify.Rollout) []string {
 }
 
 // OverTime pictures the whole horizon of a view with one free axis, with the paths over the value.
-func (v *View) OverTime(paths []verify.Rollout) (Section, error) {
+func (v *View) OverTime(paths []Path) (Section, error) {
 	section := Section{Title: "Over the horizon"}
 	if v.solution.Steps() < 2 || len(v.free) > 1 {
 		return section, nil
@@ -161,14 +166,14 @@ func (v *View) OverTime(paths []verify.Rollout) (Section, error) {
 		status []solver.Status
 		z      = make([][]float64, len(all))
 	)
-	for _, k := range spread(v.solution.Steps()) {
-		table, err := v.solution.Table(k)
+	for _, k := range grid.Spread(v.solution.Steps(), resolution) {
+		table, err := v.read(k, s.picks)
 		if err != nil {
 			return section, err
 		}
-		steps, status = append(steps, float64(k)), append(status, pick(table.Status, s.nodes)...)
+		steps, status = append(steps, float64(k)), append(status, table.Status...)
 		for i, q := range all {
-			z[i] = append(z[i], q.at(table, s.nodes)...)
+			z[i] = append(z[i], q.at(table)...)
 		}
 	}
 	for i, q := range all {

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/internal/chart"
 )
 
@@ -71,13 +72,10 @@ type Picture struct {
 // PictureFormats are those in which pictures can be saved.
 var PictureFormats = []string{"png", "svg", "pdf"}
 
-// CheckPath returns the error, as far as it can be foreseen, that [Page.Save] would.
-func CheckPath(path string) error {
+// CheckName returns an error unless a path's extension is one that [Page.Save] knows.
+func CheckName(path string) error {
 	if f := format(path); f != "html" && !slices.Contains(PictureFormats, f) {
 		return fmt.Errorf("cannot tell what to write to %s: end its name in .html, .png, .svg or .pdf", path)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
 	}
 	return nil
 }
@@ -86,7 +84,7 @@ func format(path string) string { return strings.ToLower(strings.TrimPrefix(file
 
 // Save writes the page as HTML, or all its pictures on one sheet, as the path's extension says.
 func (p *Page) Save(path string) error {
-	if err := CheckPath(path); err != nil {
+	if err := CheckName(path); err != nil {
 		return err
 	}
 	if format(path) != "html" {
@@ -103,7 +101,7 @@ func (p *Page) Save(path string) error {
 	if err := p.writeHTML(&page); err != nil {
 		return err
 	}
-	return os.WriteFile(path, page.Bytes(), 0o666)
+	return atomicfile.Write(path, page.Bytes())
 }
 
 // SavePictures writes each picture to a file of its own in the folder, which it makes.

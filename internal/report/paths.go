@@ -1,10 +1,12 @@
 package report
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
 	"example.org/costogo/grid"
 	"example.org/costogo/internal/chart"
@@ -20,35 +22,38 @@ func (v *View) Starts() ([][]float64, error) {
 	if len(v.free) > 2 {
 		margin = 0.25 // the corners of many axes lie far out
 	}
-	table := v.table
-	if v.step > 0 {
-		var err error
-		if table, err = v.solution.Table(0); err != nil {
-			return nil, err
-		}
-	}
-	g, random := table.Grid, rand.New(rand.NewPCG(1, 1))
-	var candidates [][]float64
-	for range draws {
-		node := 0
-		for d, axis := range g {
-			i := v.through[d]
+	random, drawn := rand.New(rand.NewPCG(1, 1)), make([]int, draws)
+	isUsable := map[int]bool{}
+	for i := range drawn {
+		for d, axis := range v.grid {
+			along := v.through[d]
 			if slices.Contains(v.free, d) {
-				i = int(math.Round((margin + (1-2*margin)*random.Float64()) * float64(axis.Len()-1)))
+				along = int(math.Round((margin + (1-2*margin)*random.Float64()) * float64(axis.Len()-1)))
 			}
-			node = node*axis.Len() + i
-		}
-		if isFinite(table.Value[node]) && table.Status[node]&(solver.AtGoal|solver.Undecided) == 0 {
-			candidates = append(candidates, g.Node(node))
+			drawn[i] = drawn[i]*axis.Len() + along
 		}
 	}
-	return v.farApart(candidates), nil
+	err := v.solution.Scan(0, v.solution.Range, func(first int, _ grid.Window, t *solver.Table) error {
+		for _, node := range drawn {
+			if i := node - first; i >= 0 && i < len(t.Value) {
+				isUsable[node] = isFinite(t.Value[i]) && t.Status[i]&(solver.AtGoal|solver.Undecided) == 0
+			}
+		}
+		return nil
+	})
+	var candidates [][]float64
+	for _, node := range drawn {
+		if isUsable[node] {
+			candidates = append(candidates, v.grid.Node(node))
+		}
+	}
+	return v.farApart(candidates), err
 }
 
 // farApart picks, again and again, the candidate that lies farthest from the centre and from those picked before.
 func (v *View) farApart(candidates [][]float64) [][]float64 {
 	const count = 6 // as many as lines have colours
-	g := v.table.Grid
+	g := v.grid
 	last := make([]float64, len(g))
 	for d, axis := range g {
 		last[d] = axis.At(v.through[d])
@@ -81,19 +86,50 @@ func squaredDistance(g grid.Grid, x, y []float64) (sum float64) {
 // time stands for the step number, in place of an axis.
 const time = -1
 
-// longestTrace is the most steps of a path that are drawn, where there is no horizon.
+// longestTrace is the most steps of a path that are drawn: the first, or under a horizon, some evenly spaced.
 const longestTrace = 2000
 
+// A Path is a closed-loop run, whose States and Controls are those of the steps that are drawn.
+type Path struct {
+	verify.Rollout
+	steps []int // one for each state
+}
+
+// Simulate runs the closed loop from step 0.
+func (v *View) Simulate(ctx context.Context, starts [][]float64) ([]Path, error) {
+	paths, stride := make([]Path, len(starts)), max(v.solution.Problem.Horizon-1, 0)/longestTrace+1
+	rollouts, err := verify.Simulate(ctx, v.solution, starts, verify.Simulation{Observe: func(step verify.Step) error {
+		for i, run := range step.Runs {
+			if p := &paths[run]; step.K%stride == 0 && len(p.steps) <= longestTrace {
+				p.steps, p.States, p.Controls = append(p.steps, step.K), append(p.States, step.States[i]), append(p.Controls, step.Controls[i])
+			}
+		}
+		return nil
+	}})
+	for i, r := range rollouts {
+		p := &paths[i]
+		taken := sort.SearchInts(p.steps, r.Steps)
+		r.States, r.Controls = p.States[:taken], p.Controls[:min(taken, longestTrace)]
+		if p.steps = p.steps[:taken]; taken <= longestTrace {
+			r.States, p.steps = append(r.States, r.Final), append(p.steps, r.Steps)
+		}
+		p.Rollout = r
+	}
+	return paths, err
+}
+
 // trace returns a path in the plane of two axes. It breaks where it crosses the seam of a wrapped one.
-func (v *View) trace(r verify.Rollout, a, b int) (line chart.Line) {
-	for k, x := range r.States[:min(len(r.States), max(longestTrace, v.solution.Steps())+1)] {
+func (v *View) trace(r Path, a, b int) (line chart.Line) {
+	for i, x := range r.States {
 		for _, d := range []int{a, b} {
-			if d != time && k > 0 && v.table.Grid[d].Edge() == grid.Wrap && math.Abs(x[d]-r.States[k-1][d]) > width(v.table.Grid[d])/2 {
+			if d != time && i > 0 && v.grid[d].Edge() == grid.Wrap && math.Abs(x[d]-r.States[i-1][d]) > width(v.grid[d])/2 {
 				line.X, line.Y = append(line.X, math.NaN()), append(line.Y, math.NaN())
 			}
 		}
-		across := float64(k)
-		if a != time {
+		var across float64
+		if a == time {
+			across = float64(r.steps[i])
+		} else {
 			across = x[a]
 		}
 		line.X, line.Y = append(line.X, across), append(line.Y, x[b])
@@ -102,10 +138,10 @@ func (v *View) trace(r verify.Rollout, a, b int) (line chart.Line) {
 }
 
 // Paths pictures each state and control of the runs, step by step.
-func (v *View) Paths(runs []verify.Rollout) []Picture {
+func (v *View) Paths(runs []Path) []Picture {
 	p, steps := &v.solution.Problem, v.stepsWorthShowing(runs)
 	var pictures []Picture
-	add := func(kind, name string, lineOf func(r verify.Rollout) chart.Line) {
+	add := func(kind, name string, lineOf func(r Path) chart.Line) {
 		panel := chart.Panel{Title: kind + " " + name, XLabel: "step k", YLabel: name}
 		for i, r := range runs {
 			r.States, r.Controls = r.States[:min(len(r.States), steps+1)], r.Controls[:min(len(r.Controls), steps)]
@@ -118,12 +154,12 @@ func (v *View) Paths(runs []verify.Rollout) []Picture {
 		pictures = append(pictures, Picture{"path-" + name, panel})
 	}
 	for d, state := range p.States {
-		add("State", state.Name, func(r verify.Rollout) chart.Line { return v.trace(r, time, d) })
+		add("State", state.Name, func(r Path) chart.Line { return v.trace(r, time, d) })
 	}
 	for j, control := range p.Controls {
-		add("Control", control.Name, func(r verify.Rollout) (line chart.Line) {
+		add("Control", control.Name, func(r Path) (line chart.Line) {
 			for k, u := range r.Controls { // it is held over its step
-				line.X, line.Y = append(line.X, float64(k), float64(k+1)), append(line.Y, u[j], u[j])
+				line.X, line.Y = append(line.X, float64(r.steps[k]), float64(r.steps[k+1])), append(line.Y, u[j], u[j])
 			}
 			return line
 		})
@@ -132,7 +168,7 @@ func (v *View) Paths(runs []verify.Rollout) []Picture {
 }
 
 // stepsWorthShowing leaves out the long rest at the end of discounted runs.
-func (v *View) stepsWorthShowing(runs []verify.Rollout) int {
+func (v *View) stepsWorthShowing(runs []Path) int {
 	const atRest = 0.02 // of the range
 	if horizon := v.solution.Problem.Horizon; horizon > 0 {
 		return horizon
@@ -140,7 +176,7 @@ func (v *View) stepsWorthShowing(runs []verify.Rollout) int {
 	moving := 0
 	for _, r := range runs {
 		for k, x := range r.States {
-			if squaredDistance(v.table.Grid, x, r.Final) > atRest*atRest {
+			if squaredDistance(v.grid, x, r.Final) > atRest*atRest {
 				moving = max(moving, k)
 			}
 		}

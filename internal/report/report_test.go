@@ -36,7 +36,11 @@ func TestAMapShowsTheValuesOfItsSlice(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pictures := view.Maps(nil).Pictures
+	section, err := view.Maps(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pictures := section.Pictures
 	value, bar := pictures[0].Panel, pictures[1].Panel
 	if value.Title != "Value at θ = 7" || value.XLabel != "x" || len(value.Heat.X) != resolution || value.Heat.X[resolution-1] != 1 {
 		t.Fatalf("%q over %q with %d nodes", value.Title, value.XLabel, len(value.Heat.X))
@@ -57,7 +61,7 @@ func TestAMapShowsTheValuesOfItsSlice(t *testing.T) {
 
 func TestAPathBreaksAtTheSeam(t *testing.T) {
 	view, _ := NewView(ramp(), 0, nil)
-	line := view.trace(verify.Rollout{States: [][]float64{{0, 1, 7}, {1, 4, 7.9}, {0, 1, 0.2}}}, 1, 2)
+	line := view.trace(Path{Rollout: verify.Rollout{States: [][]float64{{0, 1, 7}, {1, 4, 7.9}, {0, 1, 0.2}}}}, 1, 2)
 	if len(line.X) != 4 || !math.IsNaN(line.X[2]) || line.Y[3] != 0.2 {
 		t.Errorf("%v, %v", line.X, line.Y)
 	}

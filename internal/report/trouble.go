@@ -88,7 +88,7 @@ func (t Trouble) over(a, b int) chart.Panel {
 		return nearest(x, t.Coordinate(i, a))*len(y) + nearest(y, t.Coordinate(i, b))
 	})
 	marks, worst := chart.Line{Color: sizeless, Style: chart.Dots}, chart.Line{Color: color.Black, Style: chart.Dots}
-	for _, i := range spread(len(faults)) {
+	for _, i := range grid.Spread(len(faults), resolution) {
 		marks.X, marks.Y = append(marks.X, x[faults[i]/len(y)]), append(marks.Y, y[faults[i]%len(y)])
 	}
 	if t.Worst != nil {

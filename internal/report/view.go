@@ -18,21 +18,20 @@ const resolution = 301
 type View struct {
 	solution *solver.Solution
 	step     int
-	table    *solver.Table
-	through  []int // the node's number on each axis
-	free     []int // the axes that are drawn
+	grid     grid.Grid // of the range
+	through  []int     // the node's number on each axis
+	free     []int     // the axes that are drawn
 }
 
 // NewView holds the states that are named at the nodes nearest to their values, and draws the others.
 // Those that one picture cannot show are held at the equilibrium or, if it is out of range, in the middle.
 func NewView(s *solver.Solution, step int, held map[string]float64) (*View, error) {
-	table, err := s.Table(step)
-	if err != nil {
-		return nil, err
+	if step < 0 || step >= s.Steps() {
+		return nil, fmt.Errorf("there is no step %d: the table has steps 0 to %d", step, s.Steps()-1)
 	}
-	v := &View{solution: s, step: step, table: table}
+	v := &View{solution: s, step: step, grid: s.Grid()}
 	var names []string
-	for d, axis := range table.Grid {
+	for d, axis := range v.grid {
 		name := s.Problem.States[d].Name
 		names = append(names, name)
 		x, isHeld := held[name]
@@ -65,7 +64,7 @@ func NewView(s *solver.Solution, step int, held map[string]float64) (*View, erro
 type slice struct {
 	axes   []int
 	coords [][]float64 // along each of them
-	nodes  []int       // the numbers of their product, first axis slowest
+	picks  [][]int     // their numbers along every axis of the range
 	place  string      // where the other states are held
 	suffix string      // for the picture's name
 }
@@ -85,47 +84,46 @@ func (v *View) slices() []slice {
 }
 
 func (v *View) slice(axes ...int) slice {
-	g := v.table.Grid
-	s, strides := slice{axes: axes, nodes: []int{0}}, g.Strides()
+	s := slice{axes: axes}
 	var held []string
-	for d, axis := range g {
-		picks := []int{v.through[d]}
-		if slices.Contains(axes, d) {
-			picks = spread(axis.Len())
-			s.coords = append(s.coords, pick(axis.Nodes(), picks))
-			if len(v.free) > 2 {
-				s.suffix += "-" + v.name(d)
-			}
-		} else {
-			held = append(held, fmt.Sprintf("%s = %.4g", v.name(d), axis.At(picks[0])))
+	for d, axis := range v.grid {
+		if !slices.Contains(axes, d) {
+			s.picks = append(s.picks, []int{v.through[d]})
+			held = append(held, fmt.Sprintf("%s = %.4g", v.name(d), axis.At(v.through[d])))
+			continue
 		}
-		var nodes []int
-		for _, node := range s.nodes {
-			for _, i := range picks {
-				nodes = append(nodes, node+i*strides[d])
-			}
+		s.picks = append(s.picks, grid.Spread(axis.Len(), resolution))
+		if len(v.free) > 2 {
+			s.suffix += "-" + v.name(d)
 		}
-		s.nodes = nodes
+	}
+	picked := v.grid.Pick(s.picks)
+	for _, d := range axes {
+		s.coords = append(s.coords, picked[d].Nodes())
 	}
 	s.place = strings.Join(held, ", ")
 	return s
 }
 
-// spread returns at most [resolution] of the numbers below n, evenly spread, with the first and the last.
-func spread(n int) []int {
-	picks := make([]int, min(n, resolution))
-	for i := 1; i < len(picks); i++ {
-		picks[i] = int(math.Round(float64(i) * float64(n-1) / float64(len(picks)-1)))
+// read returns the table for step k at some nodes of the range, and holds no more of it than a block at a time.
+func (v *View) read(k int, picks [][]int) (*solver.Table, error) {
+	s, around, inBox := v.solution, v.grid.Whole(), make([][]int, len(picks))
+	for d, along := range picks {
+		for _, i := range along {
+			inBox[d] = append(inBox[d], s.Range.Start[d]+i)
+		}
+		around.Start[d], around.Shape[d] = inBox[d][0], along[len(along)-1]-along[0]+1
 	}
-	return picks
-}
-
-func pick[T float64 | solver.Status](all []T, picks []int) []T {
-	some := make([]T, len(picks))
-	for i, j := range picks {
-		some[i] = all[j]
-	}
-	return some
+	picked := &solver.Table{Grid: v.grid.Pick(picks), Policy: make([][]float64, len(s.Problem.Controls))}
+	return picked, s.Scan(k, around, func(_ int, block grid.Window, t *solver.Table) error {
+		for i := range block.Picked(inBox) {
+			picked.Value, picked.Error, picked.Status = append(picked.Value, t.Value[i]), append(picked.Error, t.Error[i]), append(picked.Status, t.Status[i])
+			for j, u := range t.Policy {
+				picked.Policy[j] = append(picked.Policy[j], u[i])
+			}
+		}
+		return nil
+	})
 }
 
 func (v *View) name(d int) string { return v.solution.Problem.States[d].Name }

@@ -22,6 +22,9 @@ func newGroup(f *hdf5.File, path string) *group {
 // chunkEntries makes a chunk of floats 128 KiB: little to read for one state, and few calls for a whole table.
 const chunkEntries = 1 << 14
 
+// blockNodes is the most nodes that are copied at a time: several chunks, and little memory.
+const blockNodes = 8 * chunkEntries
+
 // chunkShape takes whole axes from the last, and cuts the first that does not fit into near-equal
 // pieces. A chunk is then one run of the table, and is written by one copy.
 func chunkShape(shape []int) []int {

@@ -68,6 +68,9 @@ func (w *Writer) Observe(it solver.Iterate) error {
 		return nil
 	}
 	s := it.Solution
+	if err := s.Validate(); err != nil {
+		return err
+	}
 	if slices.ContainsFunc(s.Problem.States, func(x solver.State) bool { return x.Name == iterationAxis }) {
 		return fmt.Errorf("iterates are stored along an axis named %q: give the state another name", iterationAxis)
 	}
@@ -82,7 +85,7 @@ func (w *Writer) Observe(it solver.Iterate) error {
 		l := w.iterates
 		return errors.Join(
 			hdf5.Write(l.counter, count(it.I, 1), hdf5.Transfer{Shape: []int{1}, FileStart: []int{l.depth - 1}}),
-			l.write(l.depth-1, s.Box.Whole(), table),
+			l.write(l.depth-1, s.Box.Whole(), make([]int, len(s.Box)), table),
 		)
 	})
 }

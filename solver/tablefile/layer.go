@@ -155,13 +155,13 @@ func openShaped(f *hdf5.File, path string, shape []int) (*hdf5.Dataset, error) {
 	return d, err
 }
 
-// write stores the part in w of each table, at steps k, k+1, …
-func (l *layer) write(k int, w grid.Window, tables ...*solver.Table) error {
+// write fills the window w at steps k, k+1, … from each table, where it begins at the node at.
+func (l *layer) write(k int, w grid.Window, at []int, tables ...*solver.Table) error {
 	transfer := hdf5.Transfer{
 		Shape:       l.lead(len(tables), w.Shape),
-		FileStart:   l.lead(k, make([]int, len(l.grid))),
+		FileStart:   l.lead(k, w.Start),
 		MemoryShape: l.lead(len(tables), tables[0].Grid.Shape()),
-		MemoryStart: l.lead(0, w.Start),
+		MemoryStart: l.lead(0, at),
 	}
 	for i, c := range l.columns {
 		if err := writeJoined(l.floats[i], transfer, tables, c.in); err != nil {

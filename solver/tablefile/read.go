@@ -16,6 +16,7 @@ import (
 var (
 	ErrForeign = errors.New("not a table that costogo wrote")
 	ErrDamaged = errors.New("damaged")
+	ErrInUse   = hdf5.ErrInUse
 )
 
 // A File is an open table file. It is safe for concurrent use.
@@ -75,7 +76,9 @@ func openMarked(path string) (*File, error) {
 		return nil, fmt.Errorf("%s is %w: it is not an HDF5 file", path, ErrForeign)
 	}
 	f := &File{path: path}
-	if f.file, err = hdf5.Open(path); err != nil {
+	if f.file, err = hdf5.Open(path); errors.Is(err, ErrInUse) {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	} else if err != nil {
 		return nil, f.damaged(err)
 	}
 	if _, err := f.file.HasAttribute(hdf5.Root, "program"); err != nil {
@@ -83,6 +86,10 @@ func openMarked(path string) (*File, error) {
 	}
 	if mark, _ := f.file.Text(hdf5.Root, "program"); mark != program {
 		return nil, errors.Join(fmt.Errorf("%s is HDF5, but %w", path, ErrForeign), f.Close())
+	}
+	// netCDF's libraries sign the files that they make, into which xarray copies a table's attributes.
+	if rewritten, _ := f.file.HasAttribute(hdf5.Root, "_NCProperties"); rewritten {
+		return nil, errors.Join(fmt.Errorf("%s is %w, but a copy that xarray or netCDF saved: use the original, or grade this one against it", path, ErrForeign), f.Close())
 	}
 	return f, nil
 }
@@ -144,7 +151,7 @@ func (f *File) openTables() error {
 	}
 	t := newTables(s, optional)
 	s.Tables = source{f, t}
-	return t.each(func(l *layer, _ grid.Window) error { return l.open(f.file) })
+	return t.each(func(l *layer) error { return l.open(f.file) })
 }
 
 func readGrid(f *hdf5.File, group string, p *solver.Problem) (grid.Grid, error) {
@@ -211,6 +218,9 @@ type source struct {
 }
 
 func (s source) Read(k int, w grid.Window) (*solver.Table, error) {
+	if whole := s.file.Solution; k < 0 || k >= whole.Steps() || !whole.Box.Holds(w) {
+		return nil, fmt.Errorf("%s has no step %d, or no window %v", s.file.path, k, w)
+	}
 	t, err := s.tables.read(k, w)
 	if err != nil {
 		return nil, s.file.damaged(err)
@@ -232,21 +242,17 @@ func (f *File) Check() error {
 	return nil
 }
 
-// readThrough reads a dataset in slices along its first axis.
+// readThrough reads a dataset a block at a time.
 func readThrough(f *hdf5.File, path string) error {
 	d, err := f.Dataset(path)
 	if err != nil || len(d.Shape()) == 0 || slices.Contains(d.Shape(), 0) {
 		return err
 	}
-	slice := grid.Window{Start: make([]int, len(d.Shape())), Shape: slices.Clone(d.Shape())}
-	length, thickness := d.Shape()[0], chunkShape(d.Shape())[0]
-	var data []float64
-	for ; slice.Start[0] < length && err == nil; slice.Start[0] += thickness {
-		if slice.Shape[0] = min(thickness, length-slice.Start[0]); slice.Len() > solver.MaxNodes {
-			return fmt.Errorf("%s is larger than any table", path)
+	data := make([]float64, blockNodes)
+	for _, block := range (grid.Window{Start: make([]int, len(d.Shape())), Shape: d.Shape()}).Blocks(blockNodes) {
+		if err = hdf5.Read(d, data[:block.Len()], hdf5.Transfer{Shape: block.Shape, FileStart: block.Start}); err != nil {
+			break
 		}
-		data = slices.Grow(data[:0], slice.Len())[:slice.Len()]
-		err = hdf5.Read(d, data, hdf5.Transfer{Shape: slice.Shape, FileStart: slice.Start})
 	}
 	return errors.Join(err, d.Close())
 }

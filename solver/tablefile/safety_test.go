@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/python"
 	"example.org/costogo/internal/subprocess"
 	"example.org/costogo/solver"
 )
@@ -183,5 +184,28 @@ func TestAChunkOfZerosIsNoticed(t *testing.T) {
 	_, err := open(t, path).Solution.Tables.Read(0, grid.Window{Start: []int{100_000 / 12, 0, 0}, Shape: []int{2, 4, 3}})
 	if !errors.Is(err, ErrDamaged) {
 		t.Errorf("zeros were taken for values: %v", err)
+	}
+}
+
+func TestSizeBoundsTheFile(t *testing.T) {
+	for _, s := range []*solver.Solution{madeUp(0, 7, false), madeUp(0, 20_000, true), madeUp(300, 50, true)} {
+		s.Problem.Constraints = make([]solver.Function, 1) // madeUp may have continued values
+		size := float64(must(os.Stat(save(t, s, Origin{}))).Size())
+		if bound := Size(&s.Problem, s.Range.Shape, s.Box.Shape()); bound < size || bound > 1.1*size+1e5 {
+			t.Errorf("a file of %.0f bytes has the bound %.0f", size, bound)
+		}
+	}
+}
+
+func TestALargeTableIsCopiedInBlocks(t *testing.T) {
+	s := madeUp(2, blockNodes/5, true)
+	expectSame(t, open(t, save(t, s, Origin{})).Solution, s)
+}
+
+func TestATableThatIsOpenForWritingIsNotCalledDamaged(t *testing.T) {
+	path := save(t, madeUp(0, 7, false), Origin{})
+	python.Run(t, "import h5py, os, sys; f = h5py.File(sys.argv[1], 'r+'); os._exit(0)", path) // the mark stays, as while it runs
+	if _, err := Open(path); !errors.Is(err, ErrInUse) || errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }

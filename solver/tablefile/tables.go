@@ -23,12 +23,36 @@ func newTables(s *solver.Solution, optional []column) *tables {
 	return t
 }
 
-// each calls f for each layer, with the part of the box that it covers.
-func (t *tables) each(f func(l *layer, part grid.Window) error) error {
-	if err := f(t.root, t.inner); err != nil || t.working == nil {
+// each calls f for each layer.
+func (t *tables) each(f func(l *layer) error) error {
+	if err := f(t.root); err != nil || t.working == nil {
 		return err
 	}
-	return f(t.working, t.box.Whole())
+	return f(t.working)
+}
+
+// inRange returns the part of w that lies in the range, as a window of the root, and the node of w at which it begins.
+func (t *tables) inRange(w grid.Window) (shared grid.Window, at []int) {
+	shared, at = t.box.Whole(), make([]int, len(t.box))
+	for d := range at {
+		first := max(w.Start[d], t.inner.Start[d])
+		end := min(w.Start[d]+w.Shape[d], t.inner.Start[d]+t.inner.Shape[d])
+		shared.Start[d], shared.Shape[d], at[d] = first-t.inner.Start[d], max(end-first, 0), first-w.Start[d]
+	}
+	return shared, at
+}
+
+// write stores tables on the window w of the box, at steps k, k+1, …
+func (t *tables) write(k int, w grid.Window, parts ...*solver.Table) error {
+	if t.working != nil {
+		if err := t.working.write(k, w, make([]int, len(t.box)), parts...); err != nil {
+			return err
+		}
+	}
+	if shared, at := t.inRange(w); shared.Len() > 0 {
+		return t.root.write(k, shared, at, parts...)
+	}
+	return nil
 }
 
 // read returns the window w of the box at step k. Nodes of the range always come from
@@ -38,12 +62,7 @@ func (t *tables) read(k int, w grid.Window) (*solver.Table, error) {
 	for _, c := range t.root.columns {
 		*c.in(table) = make([]float64, w.Len())
 	}
-	shared, at := t.box.Whole(), make([]int, len(t.box))
-	for d := range at {
-		first := max(w.Start[d], t.inner.Start[d])
-		end := min(w.Start[d]+w.Shape[d], t.inner.Start[d]+t.inner.Shape[d])
-		shared.Start[d], shared.Shape[d], at[d] = first-t.inner.Start[d], max(end-first, 0), first-w.Start[d]
-	}
+	shared, at := t.inRange(w)
 	if shared.Len() < w.Len() {
 		if err := t.working.read(k, w, table, make([]int, len(t.box))); err != nil {
 			return nil, err

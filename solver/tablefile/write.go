@@ -4,16 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/internal/hdf5"
 	"example.org/costogo/solver"
 )
@@ -32,13 +29,12 @@ func Save(path string, s *solver.Solution, origin Origin) error {
 // Nothing changes at its path before [Writer.Commit].
 type Writer struct {
 	path   string
-	folder string // where the file really goes, if path is a link
 	origin Origin
 
 	mu    sync.Mutex
-	err   error      // the first failure, or the end; nothing is written after it
-	draft *draft     // made for the first write, so that a solve that is killed leaves nothing behind
-	file  *hdf5.File // in the draft
+	err   error             // the first failure, or the end; nothing is written after it
+	draft *atomicfile.Draft // made for the first write, so that a solve that is killed leaves nothing behind
+	file  *hdf5.File        // in the draft
 	busy  time.Duration
 
 	outline solver.Solution // as of the last Reset
@@ -53,33 +49,10 @@ type Writer struct {
 // Create returns a writer for path, or says at once why nothing can be written there.
 // The caller ends it with [Writer.Commit] or [Writer.Discard].
 func Create(path string, origin Origin) (*Writer, error) {
-	w := &Writer{path: path, origin: origin}
-	trial, err := newDraft(path)
-	if err == nil {
-		w.folder = filepath.Dir(trial.Name())
-		_, err = trial.Write(make([]byte, 1<<13))
-		err = errors.Join(err, trial.discard())
+	if err := atomicfile.Check(path); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, w.explain(err)
-	}
-	return w, nil
-}
-
-// CheckRoom returns an error if the disk cannot hold the tables of p on a box of that shape.
-// It counts only while no table is stored, and is meant for the start of a long solve.
-func (w *Writer) CheckRoom(p *solver.Problem, shape []int) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var disk syscall.Statfs_t
-	if w.tables != nil || syscall.Statfs(w.folder, &disk) != nil || disk.Blocks == 0 {
-		return nil // some file systems tell no size, and a write will find out
-	}
-	need := float64(grid.Window{Shape: shape}.Len()) * float64(max(p.Horizon, 1)) * float64(8*len(tableColumns(p, nil))+1)
-	if free := float64(disk.Bfree) * float64(disk.Bsize); need > free {
-		return w.explain(fmt.Errorf("it needs %s, and the disk has %s free", humanize.SIWithDigits(need, 1, "B"), humanize.SIWithDigits(free, 1, "B")))
-	}
-	return nil
+	return &Writer{path: path, origin: origin}, nil
 }
 
 // Busy returns the time that the writer has taken so far.
@@ -87,14 +60,6 @@ func (w *Writer) Busy() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.busy
-}
-
-// explain names the file that the user asked for, and not its draft.
-func (w *Writer) explain(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		err = errno
-	}
-	return fmt.Errorf("cannot write %s: %w", w.path, err)
 }
 
 // do runs f on the file, unless something has failed.
@@ -107,16 +72,14 @@ func (w *Writer) do(f func(file *hdf5.File) error) error {
 	defer func(start time.Time) { w.busy += time.Since(start) }(time.Now())
 	var err error
 	if w.draft == nil {
-		if w.draft, err = newDraft(w.path); err == nil {
+		if w.draft, err = atomicfile.Create(w.path); err == nil {
 			w.file, err = hdf5.Create(w.draft.Name())
 		}
 	}
 	if err == nil {
 		err = f(w.file)
 	}
-	if err != nil {
-		w.err = w.explain(err)
-	}
+	w.err = atomicfile.Explain(w.path, err)
 	return w.err
 }
 
@@ -128,7 +91,7 @@ func (w *Writer) Reset(s *solver.Solution) error {
 		if err := checkNames(&s.Problem); err != nil || old == nil {
 			return err
 		}
-		err := old.each(func(l *layer, _ grid.Window) error { return l.created.remove() })
+		err := old.each(func(l *layer) error { return l.created.remove() })
 		if err == nil && old.working != nil {
 			err = f.Delete(workingGroup)
 		}
@@ -156,11 +119,8 @@ func checkNames(p *solver.Problem) error {
 // Write implements [solver.Store].
 func (w *Writer) Write(k int, t *solver.Table) error {
 	return w.do(func(f *hdf5.File) error {
-		if w.tables == nil {
-			w.tables = newTables(&w.outline, slices.DeleteFunc(slices.Clone(optionalColumns), func(c column) bool { return *c.in(t) == nil }))
-			if err := w.tables.each(func(l *layer, _ grid.Window) error { return l.create(f, &w.outline.Problem) }); err != nil {
-				return err
-			}
+		if err := w.createTables(f, t); err != nil {
+			return err
 		}
 		if k != w.lowest-1 {
 			if err := w.flush(); err != nil {
@@ -175,13 +135,22 @@ func (w *Writer) Write(k int, t *solver.Table) error {
 	})
 }
 
+// createTables adds the datasets for tables like t, unless they are there.
+func (w *Writer) createTables(f *hdf5.File, t *solver.Table) error {
+	if w.tables != nil {
+		return nil
+	}
+	w.tables = newTables(&w.outline, slices.DeleteFunc(slices.Clone(optionalColumns), func(c column) bool { return *c.in(t) == nil }))
+	return w.tables.each(func(l *layer) error { return l.create(f, &w.outline.Problem) })
+}
+
 func (w *Writer) flush() error {
 	waiting := w.waiting
 	if w.waiting = nil; len(waiting) == 0 {
 		return nil
 	}
 	slices.Reverse(waiting)
-	return w.tables.each(func(l *layer, part grid.Window) error { return l.write(w.lowest, part, waiting...) })
+	return w.tables.write(w.lowest, w.tables.box.Whole(), waiting...)
 }
 
 // Read implements [solver.Source], until the writer ends.
@@ -204,7 +173,19 @@ var errNoTables = errors.New("the solution has no tables")
 // Commit writes what the file still lacks of s, puts it in its place, and ends the writer.
 // If the writer was the store of s, its tables are from then on to be had from [Open].
 func (w *Writer) Commit(s *solver.Solution) error {
+	return w.commit(s, func() error { return w.draft.CloseAtomicallyReplace() })
+}
+
+// CommitAs is [Writer.Commit] to another path on the same file system. The writer's own stays as it was.
+func (w *Writer) CommitAs(path string, s *solver.Solution) error {
+	return w.commit(s, func() error { return w.draft.MoveTo(path) })
+}
+
+func (w *Writer) commit(s *solver.Solution, publish func() error) error {
 	defer w.Discard()
+	if err := s.Validate(); err != nil {
+		return err
+	}
 	if s.Tables != solver.Source(w) {
 		if err := w.copyTables(s); err != nil {
 			return err
@@ -219,28 +200,41 @@ func (w *Writer) Commit(s *solver.Solution) error {
 			func() error { return writeHistory(f, s.History) },
 			func() error { return writeAttributes(f, s, w.origin) },
 			f.Close,
-			w.draft.publish,
+			publish,
 		} {
 			if err := step(); err != nil {
 				return err
 			}
 		}
-		w.draft, w.file = nil, nil
+		w.file = nil
 		return nil
 	})
 }
 
+// copyTables gives small tables to [Writer.Write], which gathers them into chunks, and copies large ones a block at a time.
 func (w *Writer) copyTables(s *solver.Solution) error {
 	if err := w.Reset(s); err != nil {
 		return err
 	}
 	for k := s.Steps() - 1; k >= 0; k-- {
-		t, err := s.Tables.Read(k, s.Box.Whole())
-		if err == nil {
-			err = w.Write(k, t)
-		}
-		if err != nil {
-			return err
+		for _, block := range s.Box.Whole().Blocks(blockNodes) {
+			t, err := s.Tables.Read(k, block)
+			switch {
+			case err != nil:
+			case block.Len() == s.Box.Len():
+				err = w.Write(k, t)
+			default:
+				err = w.do(func(f *hdf5.File) error {
+					w.lowest = k
+					if err := w.createTables(f, t); err != nil {
+						return err
+					}
+					return w.tables.write(k, block, t)
+				})
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -254,7 +248,7 @@ func (w *Writer) Discard() {
 		_ = w.file.Close()
 	}
 	if w.draft != nil {
-		_ = w.draft.discard()
+		w.draft.Discard()
 	}
-	w.draft, w.file, w.err = nil, nil, w.explain(os.ErrClosed)
+	w.draft, w.file, w.err = nil, nil, atomicfile.Explain(w.path, os.ErrClosed)
 }

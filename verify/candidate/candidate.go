@@ -7,7 +7,6 @@ package candidate
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -26,12 +25,21 @@ type Options struct {
 	Columns map[string]string
 	// Inputs are formulas of the states, such as "cos(theta)", that a program is sent besides them.
 	Inputs []string
+	// Group chooses the group of an HDF5 file, where several hold an answer.
+	Group string
 	// Step chooses the step of a table with a horizon.
 	Step int
 	// Timeout is the longest that a program may take over one batch; 0 stands for a minute.
 	Timeout time.Duration
-	// Stderr receives a program's standard error; nil drops it.
+	// Stderr receives warnings, and a program's standard error; nil drops them.
 	Stderr io.Writer
+}
+
+func (o Options) mapping(table *solver.Solution) (*mapping, error) {
+	if table == nil || len(table.Box) != len(table.Problem.States) {
+		return nil, errors.New("the table is nil, or has no grid")
+	}
+	return newMapping(&table.Problem, o.Columns)
 }
 
 // A Source is a candidate that may hold a file or a program open.
@@ -42,7 +50,7 @@ type Source struct {
 
 // Close releases the file, or ends the program.
 func (s *Source) Close() error {
-	if s.release == nil {
+	if s == nil || s.release == nil {
 		return nil
 	}
 	return s.release()
@@ -50,9 +58,10 @@ func (s *Source) Close() error {
 
 // Open reads a candidate for the problem of a table. The file's content says what it is: CSV; NumPy's
 // .npy or .npz; HDF5, be it a costogo table or plain arrays from h5py or MATLAB; or saved [neural.Networks].
-// An array that comes without its states is taken to lie on the table's nodes.
+// An array that comes without its states is taken to lie on the table's nodes. A file
+// gives the candidate a List and, if it has no more than 65536 rows, the same rows as Listed.
 func Open(path string, table *solver.Solution, o Options) (*Source, error) {
-	m, err := newMapping(&table.Problem, o.Columns)
+	m, err := o.mapping(table)
 	if err != nil {
 		return nil, err
 	}
@@ -74,28 +83,32 @@ func read(file *os.File, table *solver.Solution, m *mapping, o Options) (*Source
 		return nil, err
 	}
 	r := bufio.NewReader(file)
-	start, _ := r.Peek(16) // whatever reads on meets the error again
-	begins := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	start, _ := r.Peek(sniffed) // whatever reads on meets the error again
+	if err := refuseForeign(file.Name(), start); err != nil {
+		return nil, err
+	}
 	var s sheet
-	switch {
-	case begins("\x93NUMPY"):
-		s = sheet{{bareName, func() (array, error) { return readNPY(r) }}}
-	case begins("PK\x03\x04"):
+	switch isHDF5 := begins(start, magicHDF5, magicMATLAB); {
+	case isHDF5:
+		return openHDF5(file.Name(), begins(start, magicMATLAB), table, m, o)
+	case o.Group != "":
+		err = errNoGroups
+	case begins(start, magicNPY):
+		s = sheet{{name: bareName, load: func() (array, error) { return readNPY(r, info.Size()) }}}
+	case begins(start, magicZip):
 		s, err = readNPZ(file, info.Size())
-	case begins("\x89HDF"), begins("MATLAB 7.3"):
-		return openHDF5(file.Name(), begins("MATLAB"), table, m, o)
-	case begins("MATLAB 5"):
-		err = errors.New("this is an older MATLAB file: save it with -v7.3")
-	case begins("{") && len(o.Columns) > 0:
+	case info.Size() > MaxBytes:
+		err = errTooLong
+	case isBinary(start):
+		err = errors.New("this is not text, nor .npy, .npz or HDF5: save the numbers in one of those forms or, for a model, " + asProgram)
+	case begins(start, "{") && len(o.Columns) > 0:
 		err = errNoColumns
-	case begins("{"):
+	case begins(start, "{"):
 		networks, err := neural.Load(r, &table.Problem)
 		if err != nil {
 			return nil, err
 		}
 		return &Source{Candidate: networks.Candidate()}, nil
-	case info.Size() > MaxBytes:
-		err = errTooLong
 	default:
 		s, err = readCSV(r, m.stateColumns(), false)
 	}
@@ -105,4 +118,6 @@ func read(file *os.File, table *solver.Solution, m *mapping, o Options) (*Source
 	return m.list(s, table)
 }
 
-var errNoColumns = errors.New("formulas for columns do not apply to costogo's own files")
+var errNoGroups = errors.New("only an HDF5 file has groups")
+
+var errNoColumns = errors.New("groups, and formulas for columns, do not apply to costogo's own files")

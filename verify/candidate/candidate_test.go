@@ -192,7 +192,7 @@ func FuzzNPY(f *testing.F) {
 	table := nodesOnly(f, 7, 5)
 	m, _ := newMapping(&table.Problem, nil)
 	f.Fuzz(func(t *testing.T, content []byte) {
-		source, err := m.list(sheet{{bareName, func() (array, error) { return readNPY(bufio.NewReader(bytes.NewReader(content))) }}}, table)
+		source, err := m.list(sheet{{name: bareName, load: func() (array, error) { return readNPY(bufio.NewReader(bytes.NewReader(content)), int64(len(content))) }}}, table)
 		if err == nil && len(source.Listed.Values) != len(source.Listed.States) {
 			t.Errorf("%d values at %d states", len(source.Listed.Values), len(source.Listed.States))
 		}

@@ -21,6 +21,7 @@ type column struct {
 	mark         byte // '.', ',' or 0 while it is unknown
 	waiting      []field
 	err          error // the first; it matters only if the column is used
+	hasNumber    bool
 }
 
 type field struct {
@@ -79,6 +80,9 @@ func allNumbers(fields []string) bool {
 }
 
 func (c *column) add(text string, line int) {
+	if !c.hasNumber {
+		c.hasNumber = strings.ContainsAny(text, "0123456789") && allNumbers([]string{text})
+	}
 	if c.err != nil {
 		return
 	}
@@ -89,6 +93,7 @@ func (c *column) add(text string, line int) {
 		_, comma := number(text, ',')
 		switch {
 		case point && comma:
+			f.text = strings.Clone(text) // or it would keep its whole line in memory
 			c.waiting = append(c.waiting, f)
 			return
 		case point:
@@ -130,6 +135,9 @@ func (c *column) finish(fileMark byte) (array, error) {
 		c.set(f, mark)
 	}
 	c.waiting = nil
+	if c.err != nil && !c.hasNumber {
+		return array{}, notNumbers{c.err}
+	}
 	return vector(c.data), c.err
 }
 

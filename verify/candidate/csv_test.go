@@ -2,6 +2,7 @@ package candidate
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"reflect"
 	"slices"
@@ -13,6 +14,11 @@ import (
 )
 
 var stateNames = []string{"x1", "x2"}
+
+func readStates(r io.Reader, names []string) ([][]float64, error) {
+	a, err := (&mapping{states: names}).readStates(r)
+	return a.States, err
+}
 
 // savedForms holds one table of states, as people save it.
 var savedForms = map[string]string{

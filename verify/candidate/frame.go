@@ -13,18 +13,22 @@ import (
 // A frame turns the arrays of a sheet into columns of one length, with a row for each state.
 type frame struct {
 	*lookup
-	shape []int                // of an array with a number for each row
-	known map[string][]float64 // columns that are not read from the sheet
-	axes  []string             // the names along shape, if the rows are the nodes of a grid
+	like  array             // has the shape and the axes' names of an array with a number for each row
+	known map[string]series // columns that are not read from the sheet
+	axes  []string          // the states along that shape, if the rows are the nodes of a grid
+	found outputs
 	notes []string
 }
+
+// mostListed is the most rows that are given as [verify.Candidate.Listed], which takes several times the memory of the file.
+const mostListed = 1 << 16
 
 // list returns the answers of a file.
 func (m *mapping) list(s sheet, table *solver.Solution) (*Source, error) {
 	if len(s) > MaxColumns {
 		return nil, fmt.Errorf("there are %d arrays; the limit is %d", len(s), MaxColumns)
 	}
-	f := &frame{lookup: m.lookIn(s), known: map[string][]float64{}}
+	f := &frame{lookup: m.lookIn(s), known: map[string]series{}}
 	if err := f.nameBareArray(table); err != nil {
 		return nil, err
 	}
@@ -40,45 +44,71 @@ func (m *mapping) list(s sheet, table *solver.Solution) (*Source, error) {
 			f.known[name] = states[d]
 		}
 	}
-	a, err := f.outputs()
+	out, err := f.outputs()
 	if err != nil {
 		return nil, err
 	}
-	a.States = rows(states)
-	if m.hasHorizon {
-		if a.Steps, err = f.steps(); err != nil {
-			return nil, err
-		}
+	steps, err := f.steps()
+	if err != nil {
+		return nil, err
 	}
-	return &Source{Candidate: verify.Candidate{Listed: a, Notes: append(f.notes, f.noteUnused()...)}}, nil
+	list := &verify.List{Len: f.like.size(), Rows: func(rows []int) (*verify.Answers, error) {
+		a := out.answers(rows)
+		a.States = rowsOf(states, rows)
+		for i := 0; steps != nil && i < len(rows); i++ {
+			a.Steps = append(a.Steps, int(steps[rows[i]]))
+		}
+		return a, nil
+	}}
+	if steps != nil {
+		list.Step = func(row int) int { return int(steps[row]) }
+	}
+	c := verify.Candidate{List: list, Notes: append(f.notes, f.noteUnused()...), Unread: f.unread()}
+	if list.Len <= mostListed {
+		c.Listed, err = list.Rows(upTo(list.Len))
+	}
+	return &Source{Candidate: c}, err
+}
+
+// outputs are the columns of the value and of the controls. One of the two may be nil.
+type outputs struct {
+	value    series
+	controls []series
+}
+
+func (o outputs) answers(rows []int) *verify.Answers {
+	a := &verify.Answers{}
+	if o.value != nil {
+		a.Values = o.value(rows)
+	}
+	if o.controls != nil {
+		a.Controls = rowsOf(o.controls, rows)
+	}
+	return a
 }
 
 // outputs returns the value and the controls, of which there must be at least one.
-func (f *frame) outputs() (*verify.Answers, error) {
-	values, hasValue, err := f.target(valueName)
-	if err != nil {
-		return nil, err
+func (f *frame) outputs() (o outputs, err error) {
+	if o.value, err = f.target(valueName); err != nil {
+		return o, err
 	}
-	a, hasControl := &verify.Answers{Values: values}, false
+	hasControl := false
 	for _, name := range f.controls {
 		_, found, err := f.find(name)
 		if err != nil {
-			return nil, err
+			return o, err
 		}
 		_, hasFormula := f.formulas[name]
 		hasControl = hasControl || found || hasFormula
 	}
-	if !hasValue && !hasControl {
-		return nil, f.lacks(slices.Concat([]string{valueName}, f.controls)...)
+	if o.value == nil && !hasControl {
+		return o, f.lacks(slices.Concat([]string{valueName}, f.controls)...)
 	}
 	if hasControl {
-		controls, err := f.all(f.controls)
-		if err != nil {
-			return nil, err
-		}
-		a.Controls = rows(controls)
+		o.controls, err = f.all(f.controls)
 	}
-	return a, nil
+	f.found = o
+	return o, err
 }
 
 func (f *frame) lacks(names ...string) error {
@@ -86,26 +116,35 @@ func (f *frame) lacks(names ...string) error {
 		strings.Join(names, " or "), listed(f.sheet.names()), names[0])
 }
 
-func (f *frame) steps() ([]int, error) {
-	column, found, err := f.target(stepName)
-	if !found || err != nil {
+// steps returns the step of each row, or nil if there is no horizon or the rows do not say.
+func (f *frame) steps() ([]int32, error) {
+	if !f.hasHorizon {
+		return nil, nil
+	}
+	column, err := f.target(stepName)
+	if column == nil || err != nil {
 		return nil, err
 	}
-	steps := make([]int, len(column))
-	for i, k := range column {
-		if k != math.Trunc(k) || math.Abs(k) > solver.MaxHorizon {
-			return nil, fmt.Errorf("the step k is %g; it must be a whole number, from 0", k)
+	steps, part := make([]int32, 0, f.like.size()), make([]int, 0, mostListed)
+	for len(steps) < cap(steps) {
+		for part = part[:0]; len(part) < min(cap(part), cap(steps)-len(steps)); {
+			part = append(part, len(steps)+len(part))
 		}
-		steps[i] = int(k)
+		for _, k := range column(part) {
+			if k != math.Trunc(k) || math.Abs(k) > solver.MaxHorizon {
+				return nil, fmt.Errorf("the step k is %g; it must be a whole number, from 0", k)
+			}
+			steps = append(steps, int32(k))
+		}
 	}
 	return steps, nil
 }
 
 // all returns the columns of targets that must be there.
-func (f *frame) all(targets []string) (columns [][]float64, err error) {
+func (f *frame) all(targets []string) (columns []series, err error) {
 	for _, name := range targets {
-		column, found, err := f.target(name)
-		if err == nil && !found {
+		column, err := f.target(name)
+		if err == nil && column == nil {
 			err = f.lacks(name)
 		}
 		if err != nil {
@@ -116,53 +155,53 @@ func (f *frame) all(targets []string) (columns [][]float64, err error) {
 	return columns, nil
 }
 
-// target returns the column of a state, the value or a control, by its formula if it has one.
-func (f *frame) target(name string) ([]float64, bool, error) {
+// target returns the column of a state, the value or a control, by its formula if it has one; or nil.
+func (f *frame) target(name string) (series, error) {
 	formula, hasFormula := f.formulas[name]
 	if !hasFormula {
 		return f.column(name)
 	}
-	var inputs [][]float64
+	var inputs []series
 	for _, source := range formula.reads {
-		column, found, err := f.column(source)
-		if err == nil && !found {
+		column, err := f.column(source)
+		if err == nil && column == nil {
 			err = fmt.Errorf("the formula for %s names %q, but there are %s", name, source, listed(f.sheet.names()))
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		inputs = append(inputs, column)
 	}
-	return formula.Rows(rows(inputs)), true, nil
+	return func(rows []int) []float64 { return formula.Rows(rowsOf(inputs, rows)) }, nil
 }
 
-// column returns the array of that name with a number for each row.
-func (f *frame) column(name string) ([]float64, bool, error) {
+// column returns the array of that name, with a number for each row; or nil.
+func (f *frame) column(name string) (series, error) {
 	if column, ok := f.known[name]; ok {
-		return column, true, nil
+		return column, nil
 	}
-	a, found, err := f.find(name)
+	stored, found, err := f.find(name)
 	if !found || err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	have, want := squeezed(a.shape), squeezed(f.shape)
-	count, _ := countNumbers(want)
-	if slices.Equal(have, want) || len(a.data) == count && len(have) <= 1 {
-		return a.data, true, nil
+	want := f.like.squeezed()
+	a, isNamed := stored.squeezed().alignedTo(want.names)
+	if slices.Equal(a.shape, want.shape) || a.size() == want.size() && len(a.shape) <= 1 {
+		return a.pick, nil
 	}
 	// A grid's axes can come in another order, as from meshgrid or Julia, as long as their lengths tell which.
-	sorted := slices.Sorted(slices.Values(want))
-	if f.axes != nil && slices.Equal(slices.Sorted(slices.Values(have)), sorted) && len(slices.Compact(sorted)) == len(want) {
-		order := make([]int, len(want))
-		for d, n := range want {
-			order[d] = slices.Index(have, n)
+	sorted := slices.Sorted(slices.Values(want.shape))
+	if f.axes != nil && !isNamed && slices.Equal(slices.Sorted(slices.Values(a.shape)), sorted) && len(slices.Compact(sorted)) == len(want.shape) {
+		order := make([]int, len(want.shape))
+		for d, n := range want.shape {
+			order[d] = slices.Index(a.shape, n)
 		}
-		f.notes = append(f.notes, fmt.Sprintf("The array %q has the shape %v, and is read transposed, as %v.", name, have, want))
-		return array{have, a.data}.transposed(order).data, true, nil
+		f.notes = append(f.notes, fmt.Sprintf("The array %q has the shape %v, and is read transposed, as %v.", name, a.shape, want.shape))
+		return a.transposed(order).pick, nil
 	}
 	if f.axes != nil {
-		return nil, false, fmt.Errorf("%q has the shape %v, where the axes %s have %v. If it lies on other nodes, "+
-			"save the coordinates of each state beside it, under the state's name", name, a.shape, listed(f.axes), f.shape)
+		return nil, fmt.Errorf("%q has the shape %v, where the axes %s have %v. If it lies on other nodes, "+
+			"save the coordinates of each state beside it, under the state's name", name, stored.shape, listed(f.axes), f.like.shape)
 	}
-	return nil, false, fmt.Errorf("%q has the shape %v, where the states call for %v", name, a.shape, f.shape)
+	return nil, fmt.Errorf("%q has the shape %v, where the states call for %v", name, stored.shape, f.like.shape)
 }

@@ -5,7 +5,7 @@ package candidate
 import (
 	"errors"
 	"fmt"
-	"path"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,26 +17,32 @@ import (
 
 // openHDF5 reads a costogo table or plain arrays. MATLAB stores an array with its axes in reverse.
 func openHDF5(name string, fromMATLAB bool, table *solver.Solution, m *mapping, o Options) (*Source, error) {
+	file, err := hdf5.Open(name)
+	if errors.Is(err, hdf5.ErrInUse) {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("the file is damaged or cut short: %w", err)
+	}
+	defer file.Close()
 	if !errors.Is(tablefile.Recognize(name), tablefile.ErrForeign) {
 		return openTable(name, m, o)
 	}
-	file, err := hdf5.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
 	paths, err := file.Arrays()
 	if err != nil {
 		return nil, err
 	}
 	var s sheet
 	for _, p := range paths {
-		if !strings.Contains(p, "#refs#") { // the insides of MATLAB's cells
-			s = append(s, entry{path.Base(p), func() (array, error) { return readDataset(file, p, fromMATLAB) }})
+		// The first are the insides of MATLAB's cells, and the second what netCDF stores for a dimension without coordinates.
+		if mark, _ := file.Text(p, "NAME"); !strings.Contains(p, "#refs#") && !strings.HasPrefix(mark, "This is a netCDF dimension but not") {
+			s = append(s, entry{name: p, load: func() (array, error) { return readDataset(file, p, fromMATLAB) }})
 		}
 	}
 	if len(s) == 0 {
 		return nil, errors.New("the file holds no arrays of numbers")
+	}
+	if s, err = m.resolveGroups(s, o.Group); err != nil {
+		return nil, err
 	}
 	return m.list(s, table)
 }
@@ -46,26 +52,59 @@ func readDataset(file *hdf5.File, path string, fromMATLAB bool) (array, error) {
 	if err != nil {
 		return array{}, err
 	}
-	a := array{shape: dataset.Shape()}
-	if _, err = countNumbers(a.shape); err == nil {
-		a.data, err = dataset.Float64s()
-	}
-	if err != nil {
+	if _, err := countNumbers(dataset.Shape()); err != nil {
 		return array{}, fmt.Errorf("%s: %w", excerpt(path), err)
 	}
-	if fromMATLAB {
-		return a.reversed(), nil
+	a := newArray(dataset.Shape(), nil)
+	if err = dataset.CheckStorage(); err == nil {
+		a.data, err = dataset.Float64s()
 	}
-	return a, nil
+	if err == nil {
+		a.names, err = dataset.Dimensions()
+	}
+	if err == nil {
+		err = unpack(file, path, a.data)
+	}
+	if fromMATLAB {
+		a = a.reversed()
+	}
+	return a, err
+}
+
+// unpack applies the attributes by which netCDF's CF conventions mark missing numbers and pack the others.
+func unpack(file *hdf5.File, path string, data []float64) error {
+	packing := map[string]float64{"scale_factor": 1, "add_offset": 0, "_FillValue": math.NaN(), "missing_value": math.NaN()}
+	for name := range packing {
+		has, err := file.HasAttribute(path, name)
+		if has {
+			packing[name], err = file.Number(path, name)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", excerpt(path), err)
+		}
+	}
+	if has, _ := file.HasAttribute(path, "_Unsigned"); has {
+		return fmt.Errorf("%s is packed into integers of the other signedness (_Unsigned): save it as floats", excerpt(path))
+	}
+	scale, offset, fill, missing := packing["scale_factor"], packing["add_offset"], packing["_FillValue"], packing["missing_value"]
+	for i, x := range data {
+		if data[i] = x*scale + offset; x == fill || x == missing {
+			data[i] = math.NaN()
+		}
+	}
+	return nil
 }
 
 func openTable(name string, m *mapping, o Options) (*Source, error) {
-	if len(o.Columns) > 0 {
+	if len(o.Columns) > 0 || o.Group != "" {
 		return nil, errNoColumns
 	}
 	file, err := tablefile.Open(name)
 	if err != nil {
 		return nil, err
+	}
+	if s := file.Solution; !s.Converged && o.Stderr != nil {
+		fmt.Fprintf(o.Stderr, "warning: the candidate %s has not converged (residual %.2g)\n", name, s.Residual)
 	}
 	own, _ := newMapping(&file.Solution.Problem, nil) // only formulas can be at fault
 	source := &Source{release: file.Close}

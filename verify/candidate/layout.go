@@ -1,8 +1,10 @@
 package candidate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.org/costogo/solver"
 )
@@ -20,15 +22,17 @@ func (f *frame) nameBareArray(table *solver.Solution) error {
 	if err != nil {
 		return err
 	}
-	named := func(name string, a array) entry { return entry{name, func() (array, error) { return a, nil }} }
+	named := func(name string, a array) entry {
+		return entry{name: name, load: func() (array, error) { return a, nil }}
+	}
 	f.sheet = sheet{named(valueName, a)}
 	for target := range f.formulas {
 		if slices.Contains(f.sources(target), bareName) {
 			f.sheet[0].name = bareName
 		}
 	}
-	shape, nodes := squeezed(a.shape), table.Grid()
-	if len(shape) != 2 || len(a.data)%nodes.Len() == 0 && slices.Contains(nodes.Shape(), shape[0]) {
+	shape, nodes := a.squeezed().shape, table.Grid()
+	if len(shape) != 2 || a.size()%nodes.Len() == 0 && slices.Contains(nodes.Shape(), shape[0]) {
 		return nil
 	}
 	for _, names := range [][]string{
@@ -39,7 +43,7 @@ func (f *frame) nameBareArray(table *solver.Solution) error {
 		if len(names) == shape[1] {
 			f.sheet = nil
 			for j, name := range names {
-				column, _ := array{shape, a.data}.component(j, len(names))
+				column, _ := a.squeezed().component(j, len(names))
 				f.sheet = append(f.sheet, named(name, column))
 			}
 			f.notes = append(f.notes, fmt.Sprintf("The array's columns are read as %s.", listed(names)))
@@ -61,89 +65,88 @@ func (f *frame) layOut(table *solver.Solution) error {
 				return err
 			}
 			hasOutput = hasOutput || found && (target == valueName || slices.Contains(f.controls, target))
-			if largest.shape == nil || len(a.data) > len(largest.data) {
+			if found && (largest.data == nil || a.size() > largest.size()) {
 				largest = a
 			}
 		}
 	}
-	if f.shape = largest.shape; !hasOutput {
+	if f.like = largest; !hasOutput {
 		_, err := f.outputs() // it says what is missing
 		return err
 	}
 
-	names, axes := f.states, [][]float64(nil)
-	for _, name := range f.stateColumns() {
-		if a, found, _ := f.find(name); found && len(a.data) == len(largest.data) {
-			return nil
-		}
+	names := f.stateColumns() // the axes, which are the states themselves unless formulas make those of others
+	if !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(f.states, name) }) {
+		names = f.states
 	}
+	var axes []array
 	var missing []string
-	for _, name := range f.states {
+	for _, name := range names {
 		switch a, found, _ := f.find(name); {
 		case !found:
 			missing = append(missing, name)
-		case len(squeezed(a.shape)) > 1:
+		case a.size() == largest.size() || len(a.squeezed().shape) > 1:
 			return nil
 		default:
-			axes = append(axes, a.data)
+			axes = append(axes, a.squeezed())
 		}
 	}
-	if axes == nil {
+	if axes == nil && slices.Equal(names, f.states) {
 		for _, axis := range table.Grid() {
-			axes = append(axes, axis.Nodes())
+			axes = append(axes, vector(axis.Nodes()))
 		}
 		f.notes = append(f.notes, "The file has no states, so its numbers are taken to lie on the table's nodes.")
 	} else if missing != nil {
 		return f.lacks(missing[0])
 	}
-	if steps := f.stepAxis(axes, len(largest.data), table.Problem.Horizon); steps != nil {
-		names, axes = slices.Concat([]string{stepName}, names), slices.Concat([][]float64{steps}, axes)
+	if steps, found := f.stepAxis(axes, largest.size(), table.Problem.Horizon); found {
+		names, axes = slices.Concat([]string{stepName}, names), slices.Concat([]array{steps}, axes)
 	}
-	return f.spread(names, axes, len(largest.data))
+	return f.spread(names, axes, largest.size())
 }
 
 // stepAxis returns the leading axis of arrays that hold every step of a horizon, perhaps with the terminal cost.
-func (f *frame) stepAxis(axes [][]float64, size, horizon int) []float64 {
+func (f *frame) stepAxis(axes []array, size, horizon int) (array, bool) {
 	if horizon == 0 {
-		return nil
+		return array{}, false
 	}
 	if a, found, _ := f.find(stepName); found {
-		return a.data
+		return a.squeezed(), true
 	}
 	for _, axis := range axes {
-		size /= max(len(axis), 1)
+		size /= max(axis.size(), 1)
 	}
 	if size != horizon && size != horizon+1 {
-		return nil
+		return array{}, false
 	}
 	steps := make([]float64, size)
 	for k := range steps {
 		steps[k] = float64(k)
 	}
-	return steps
+	return vector(steps), true
 }
 
 // spread makes a row of each node of a grid, unless no array is that large.
-func (f *frame) spread(names []string, axes [][]float64, size int) error {
-	f.axes, f.shape = names, nil
-	for _, axis := range axes {
-		f.shape = append(f.shape, len(axis))
+func (f *frame) spread(names []string, axes []array, size int) error {
+	shape := make([]int, len(axes))
+	for d, axis := range axes {
+		shape[d] = axis.size()
 	}
-	count, err := countNumbers(f.shape)
-	if err != nil || count != size {
+	f.axes, f.like = names, newArray(shape, nil)
+	for d, axis := range axes { // a coordinate may lie along a dimension of another name
+		f.like.names[d] = cmp.Or(strings.Join(axis.names, ""), names[d])
+	}
+	if count, err := countNumbers(shape); err != nil || count != size {
 		if _, err := f.outputs(); err != nil { // it names the array that does not fit
 			return err
 		}
-		return fmt.Errorf("the axes %s have the shape %v, which does not fit an array of %d numbers", listed(names), f.shape, size)
+		return fmt.Errorf("the axes %s have the shape %v, which does not fit an array of %d numbers", listed(names), shape, size)
 	}
-	run := count
 	for d, axis := range axes {
-		run /= max(len(axis), 1)
-		column := make([]float64, count)
-		for i := range column {
-			column[i] = axis[i/run%len(axis)]
-		}
-		f.known[names[d]] = column
+		repeated := newArray(shape, axis.pick(upTo(shape[d])))
+		clear(repeated.strides)
+		repeated.strides[d] = 1
+		f.known[names[d]] = repeated.pick
 	}
 	return nil
 }

@@ -28,6 +28,9 @@ type columnFormula struct {
 }
 
 func newMapping(p *solver.Problem, texts map[string]string) (*mapping, error) {
+	if p == nil || len(p.States) == 0 {
+		return nil, errors.New("the problem is nil, or has no states")
+	}
 	m := &mapping{hasHorizon: p.Horizon > 0, formulas: map[string]columnFormula{}}
 	for _, s := range p.States {
 		m.states = append(m.states, s.Name)
@@ -123,22 +126,41 @@ func (l *lookup) named(names ...string) (a array, found bool, err error) {
 	return a, false, nil
 }
 
-// find returns the array for a name. States and controls may also come together, along the last axis of one array.
-func (l *lookup) find(name string) (array, bool, error) {
-	own, bundles, members := []string{name}, []string(nil), []string(nil)
+// aliases returns the names under which a target's own array may come; and those of
+// an array that holds it along its last axis, with all that this holds.
+func (m *mapping) aliases(name string) (own, bundles, members []string) {
+	own = []string{name}
 	switch {
-	case slices.Contains(l.states, name):
-		bundles, members = []string{"states"}, l.states
-	case slices.Contains(l.controls, name):
+	case slices.Contains(m.states, name):
+		bundles, members = []string{"states"}, m.states
+	case slices.Contains(m.controls, name):
 		own = append(own, "policy_"+name)
-		bundles, members = []string{"controls", "control", "policy", "actions", "action"}, l.controls
+		bundles, members = []string{"controls", "control", "policy", "actions", "action"}, m.controls
 	case name == valueName:
 		own = append(own, "values")
+	case name == stepName && m.hasHorizon && !slices.Contains(m.targets(), "step"):
+		own = append(own, "step") // as costogo simulate writes it
 	}
+	return own, slices.DeleteFunc(bundles, func(name string) bool { return slices.Contains(m.targets(), name) }), members
+}
+
+// spellings returns every name under which the targets may be read.
+func (m *mapping) spellings(targets []string) (names []string) {
+	for _, target := range targets {
+		for _, source := range m.sources(target) {
+			own, bundles, _ := m.aliases(source)
+			names = slices.Concat(names, own, bundles)
+		}
+	}
+	return names
+}
+
+// find returns the array for a name. States and controls may also come together, along the last axis of one array.
+func (l *lookup) find(name string) (array, bool, error) {
+	own, bundles, members := l.aliases(name)
 	if a, found, err := l.named(own...); found || err != nil {
 		return a, found, err
 	}
-	bundles = slices.DeleteFunc(bundles, func(name string) bool { return slices.Contains(l.targets(), name) })
 	all, found, err := l.named(bundles...)
 	if !found || err != nil {
 		return all, false, err
@@ -148,18 +170,4 @@ func (l *lookup) find(name string) (array, bool, error) {
 		return a, false, fmt.Errorf("the array of %s has the shape %v; its last axis must hold %s", bundles[0], all.shape, listed(members))
 	}
 	return a, true, nil
-}
-
-// noteUnused returns a note of the arrays that were never read, if there are any: one may be misnamed.
-func (l *lookup) noteUnused() []string {
-	var names []string
-	for j, e := range l.sheet {
-		if _, used := l.loaded[j]; !used {
-			names = append(names, e.name)
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	return []string{fmt.Sprintf("These columns are not used: %s.", listed(names))}
 }

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"example.org/costogo/internal/formula"
@@ -31,12 +32,16 @@ const MaxBatch = 4096
 //
 //	{"value": [24.9, 0.47], "u": [0.9, -0.3]}
 //
-// It ends when its input does. The command is run as it is, not by a shell.
+// It ends when its input does. The command is run as it is, not by a shell. It has a process group of
+// its own, which is killed when the source is closed, the context ends or this process does.
 func Start(ctx context.Context, command []string, table *solver.Solution, o Options) (*Source, error) {
 	if len(command) == 0 {
 		return nil, errors.New("there is no program to run")
 	}
-	m, err := newMapping(&table.Problem, o.Columns)
+	if o.Group != "" {
+		return nil, errNoGroups
+	}
+	m, err := o.mapping(table)
 	if err != nil {
 		return nil, err
 	}
@@ -69,14 +74,17 @@ func Start(ctx context.Context, command []string, table *solver.Solution, o Opti
 			return a.Controls, err
 		}
 	}
-	source.Notes = p.notes
+	source.Notes, source.Unread = p.last.noteUnused(), p.last.unread()
 	return source, nil
 }
 
 // Inputs compiles formulas of a problem's states. The result gives a row of them for each state;
 // with no formulas, that is the state itself.
 func Inputs(p *solver.Problem, texts []string) (func(states [][]float64) ([][]float64, error), error) {
-	m, _ := newMapping(p, nil) // only formulas can be at fault
+	m, err := newMapping(p, nil)
+	if err != nil {
+		return nil, err
+	}
 	functions := make([]*formula.Function, len(texts))
 	for j, text := range texts {
 		var err error
@@ -85,6 +93,9 @@ func Inputs(p *solver.Problem, texts []string) (func(states [][]float64) ([][]fl
 		}
 	}
 	return func(states [][]float64) ([][]float64, error) {
+		if i := slices.IndexFunc(states, func(x []float64) bool { return len(x) != len(m.states) }); i >= 0 {
+			return nil, fmt.Errorf("the state %v has %d numbers, and needs %d", states[i], len(states[i]), len(m.states))
+		}
 		if len(functions) == 0 {
 			return states, nil
 		}
@@ -105,13 +116,14 @@ type program struct {
 	ctx     context.Context
 	name    string
 	timeout time.Duration
-	notes   []string
+	last    *frame // of its last answer
 
 	turn     sync.Mutex
 	requests io.WriteCloser
 	output   *os.File
 	replies  *bufio.Scanner
 	kill     context.CancelFunc
+	endGroup func()
 	ended    chan struct{} // closed once outcome is set
 	outcome  error
 	broken   error // once an exchange fails, replies no longer match requests
@@ -130,6 +142,7 @@ func (p *program) start(command []string, stderr io.Writer) error {
 	ctx, kill := context.WithCancel(p.ctx)
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = input, stderr, grace/4
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if p.requests, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}
@@ -137,6 +150,8 @@ func (p *program) start(command []string, stderr io.Writer) error {
 		kill()
 		return errors.Join(err, output.Close())
 	}
+	p.endGroup = guardGroup(cmd.Process.Pid)
+	context.AfterFunc(ctx, p.endGroup)
 	p.output, p.replies, p.kill, p.ended = output, bufio.NewScanner(output), kill, make(chan struct{})
 	p.replies.Buffer(nil, MaxAnswer)
 	go func() {
@@ -146,12 +161,25 @@ func (p *program) start(command []string, stderr io.Writer) error {
 	return nil
 }
 
+// guardGroup returns a function that kills a process group, and sees to it that the group does not outlive this
+// process. No handler could do that after a SIGKILL. So a shell in the group waits on a pipe, which the system closes.
+func guardGroup(group int) (end func()) {
+	guard := exec.Command("/bin/sh", "-c", "read -r _; kill -s KILL 0")
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	_, _ = guard.StdinPipe()
+	_ = guard.Start() // where there is no shell, the group still ends with its source
+	return sync.OnceFunc(func() {
+		_, _ = syscall.Kill(-group, syscall.SIGKILL), guard.Wait()
+	})
+}
+
 func (p *program) stop() error {
 	_ = p.requests.Close() // it is closed already if the program has ended
 	if p.broken == nil {
 		p.hasEnded()
 	}
 	p.kill()
+	p.endGroup()
 	<-p.ended
 	return p.output.Close()
 }
@@ -199,11 +227,11 @@ func (p *program) askBatch(all *verify.Answers, k int, states [][]float64) error
 	if err != nil {
 		return err
 	}
-	a, notes, err := p.parseReply(reply, k, states)
+	a, f, err := p.parseReply(reply, k, states)
 	if err != nil {
 		return err
 	}
-	all.Values, all.Controls, p.notes = append(all.Values, a.Values...), append(all.Controls, a.Controls...), notes
+	all.Values, all.Controls, p.last = append(all.Values, a.Values...), append(all.Controls, a.Controls...), f
 	return nil
 }
 

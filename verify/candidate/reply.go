@@ -17,7 +17,7 @@ import (
 var notJSON = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
 
 // parseReply reads a program's answer to a batch of states.
-func (m *mapping) parseReply(line []byte, k int, states [][]float64) (*verify.Answers, []string, error) {
+func (m *mapping) parseReply(line []byte, k int, states [][]float64) (*verify.Answers, *frame, error) {
 	strict := line
 	if bytes.Contains(line, []byte("NaN")) || bytes.Contains(line, []byte("Infinity")) {
 		strict = notJSON.ReplaceAllFunc(line, func(word []byte) []byte {
@@ -33,28 +33,30 @@ func (m *mapping) parseReply(line []byte, k int, states [][]float64) (*verify.An
 	}
 	var s sheet
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		s = append(s, entry{name, func() (array, error) {
+		s = append(s, entry{name: name, load: func() (array, error) {
 			a, err := parseNumbers(members[name], 3)
 			if err != nil {
-				err = fmt.Errorf("its %s: %w", excerpt(name), err)
+				return array{}, fmt.Errorf("its %s: %w", excerpt(name), err)
 			}
-			return a, err
+			return newArray(a.shape, a.data), nil
 		}})
 	}
-	f := &frame{lookup: m.lookIn(s), shape: []int{len(states)}, known: map[string][]float64{}}
+	f := &frame{lookup: m.lookIn(s), like: newArray([]int{len(states)}, nil), known: map[string]series{}}
 	for d, name := range m.states {
-		for _, x := range states {
-			f.known[name] = append(f.known[name], x[d])
+		column := make([]float64, len(states))
+		for i, x := range states {
+			column[i] = x[d]
 		}
+		f.known[name] = vector(column).pick
 	}
 	if m.hasHorizon {
-		f.known[stepName] = slices.Repeat([]float64{float64(k)}, len(states))
+		f.known[stepName] = func(rows []int) []float64 { return slices.Repeat([]float64{float64(k)}, len(rows)) }
 	}
-	a, err := f.outputs()
+	out, err := f.outputs()
 	if err != nil {
 		return nil, nil, err
 	}
-	return a, f.noteUnused(), nil
+	return out.answers(upTo(len(states))), f, nil
 }
 
 // parseNumbers reads valid JSON: a number, or lists of one length within one another, up to a depth. null is NaN.
@@ -63,7 +65,7 @@ func parseNumbers(text json.RawMessage, depth int) (array, error) {
 	if !isList {
 		x, ok := number(strings.Trim(inside, `"`), '.')
 		if !ok {
-			return array{}, fmt.Errorf("%s is not a number", excerpt(inside))
+			return array{}, notNumbers{fmt.Errorf("%s is not a number", excerpt(inside))}
 		}
 		return array{data: []float64{x}}, nil
 	}

@@ -21,6 +21,8 @@ type sheet []entry
 type entry struct {
 	name string
 	load func() (array, error)
+	// isAside says that the array is known to be no part of the answer.
+	isAside bool
 }
 
 func (s sheet) names() []string {

@@ -37,10 +37,7 @@ func (n *Networks) Controls(states [][]float64) [][]float64 {
 	all := make([]float64, m*len(states))
 	for j, actor := range n.actors {
 		for i, u := range actor.outputs(blocks) {
-			if !math.IsNaN(u) {
-				u = backup.Nearest(n.problem.Controls[j], u)
-			}
-			all[i*m+j] = u
+			all[i*m+j] = backup.Nearest(n.problem.Controls[j], u)
 		}
 	}
 	return slices.Collect(slices.Chunk(all, m))
@@ -100,8 +97,10 @@ func (n *Networks) encode(states [][]float64) []block {
 	return blocks
 }
 
-// format begins a file of networks.
 const format = "costogo networks 1"
+
+// Signature is how the text of [Networks.Save] begins.
+const Signature = `{"format":"` + format + `"`
 
 type savedNetworks struct {
 	Format   string        `json:"format"`

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"runtime/debug"
+
+	"example.org/costogo/solver"
+)
+
+// What the process takes besides a solve's arrays.
+const (
+	outsideHeap = 36 << 20 // the program's code, and the HDF5 library's buffers
+	overhead    = outsideHeap + 6<<20
+)
+
+// limitMemory holds the process to that many bytes, by collecting garbage before it would grow past them.
+func limitMemory(bytes int64) (restore func()) {
+	before := debug.SetMemoryLimit(max(bytes-outsideHeap, 0))
+	return func() { debug.SetMemoryLimit(before) }
+}
+
+// collectEarly keeps garbage small beside a large table. By default the heap doubles between
+// collections; these arrays hold no pointers, so that frequent ones cost little.
+func collectEarly(s *solver.Solution) {
+	if s.Box.Len() > 1<<19 {
+		debug.SetGCPercent(15)
+	}
+}

@@ -1,0 +1,96 @@
+package candidate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// resolveGroups names the arrays of a file that has groups, given a sheet that names them by their paths.
+//
+// An array goes by the last part of its path. Where a name that is wanted stands in several groups, the answer is in
+// the group home or, if that is "", in the outermost that holds a value or a control. Its own array counts, or else that
+// of the nearest group around it. A group that has a different one holds something else, and its arrays keep their paths.
+func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
+	home, isChosen := path.Clean("/"+home), home != ""
+	holders := func(name string) (found sheet) {
+		for _, e := range s {
+			if alike(path.Base(e.name), name) && (path.Base(e.name) == name || !slices.Contains(m.targets(), path.Base(e.name))) {
+				found = append(found, e)
+			}
+		}
+		slices.SortStableFunc(found, func(a, b entry) int { return strings.Count(a.name, "/") - strings.Count(b.name, "/") })
+		return found
+	}
+	if isChosen && !slices.ContainsFunc(s, func(e entry) bool { return isWithin(e.group(), home) }) {
+		return nil, fmt.Errorf("there is no group %s with arrays; there are %s", home, listed(s.names()))
+	}
+	for _, name := range m.spellings(slices.Concat([]string{valueName}, m.controls)) {
+		if found := holders(name); !isChosen && found != nil {
+			if home = found[0].group(); len(found) > 1 && found[1].group() != home && strings.Count(found[0].name, "/") == strings.Count(found[1].name, "/") {
+				return nil, ambiguous(name, found)
+			}
+			break
+		}
+	}
+	outdone, others := map[string]bool{}, map[string]bool{} // arrays, and the groups that hold something else
+	for _, name := range m.spellings(m.targets()) {
+		found := holders(name)
+		if !slices.ContainsFunc(found, func(e entry) bool { return e.group() != found[0].group() }) {
+			continue
+		}
+		winner, isInScope := found[0], false
+		for _, e := range found {
+			if isWithin(home, e.group()) {
+				winner, isInScope = e, true
+			}
+		}
+		for _, e := range found {
+			if e.group() == winner.group() {
+				continue
+			}
+			outdone[e.name] = true
+			if isWithin(home, e.group()) || isSame(e, winner) {
+				continue
+			}
+			if !isInScope {
+				return nil, ambiguous(name, found)
+			}
+			others[e.group()] = true
+		}
+	}
+	named := slices.Clone(s)
+	for i, e := range s {
+		// Another group's law may belong to this value, on other states; all else there is no part of the answer.
+		mayBelong := !isChosen && slices.ContainsFunc(m.spellings(m.targets()), func(name string) bool { return alike(path.Base(e.name), name) })
+		if outdone[e.name] || others[e.group()] {
+			named[i].isAside = outdone[e.name] || !mayBelong
+		} else {
+			named[i].name = path.Base(e.name)
+		}
+		if named[i].isAside && e.group() == "/" {
+			named[i].name = "/" + e.name
+		}
+	}
+	return named, nil
+}
+
+func (e entry) group() string { return path.Dir("/" + e.name) }
+
+// isWithin reports whether a group is another, or lies inside it.
+func isWithin(group, outer string) bool {
+	return outer == "/" || group == outer || strings.HasPrefix(group, outer+"/")
+}
+
+func isSame(a, b entry) bool {
+	x, errX := a.load()
+	y, errY := b.load()
+	return errX == nil && errY == nil && slices.Equal(x.shape, y.shape) && slices.Equal(x.data, y.data)
+}
+
+func ambiguous(name string, found sheet) error {
+	return fmt.Errorf("each of %s could be %s: choose a group, as with --group %s", listed(found.names()), name, shellquote.Join(found[0].group()))
+}
