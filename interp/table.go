@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -10,22 +11,45 @@ import (
 
 // A Table interpolates values given at the nodes of a grid. It is safe for concurrent use.
 type Table struct {
-	layout *Layout
-	stored []float64
-	rough  grid.Set
+	layout   *Layout
+	stored   []float64
+	rough    grid.Set
+	isLinear bool // whatever the layout's method
 }
 
 // New returns the interpolant of values, one per node of g. They may be +Inf.
 func New(g grid.Grid, values []float64, m Method) (*Table, error) {
-	if len(g) == 0 || len(values) == 0 || len(values) != g.Len() {
+	if len(values) != g.Len() {
 		return nil, fmt.Errorf("interp: %d values for a grid of shape %v", len(values), g.Shape())
 	}
-	t := &Table{layout: NewLayout(g, m)}
-	t.stored = t.layout.Store(values)
-	if m == Cubic {
-		t.rough = t.layout.RoughCells(t.stored, Kinks(g, values))
+	return Build(g, m, func(own []float64) error {
+		copy(own, values)
+		return nil
+	})
+}
+
+// Build is [New] for values too many to hold twice: fill sets them in the table's own storage.
+func Build(g grid.Grid, m Method, fill func(values []float64) error) (*Table, error) {
+	if len(g) == 0 || g.Len() == 0 || fill == nil {
+		return nil, errors.New("interp: there are no nodes, or no values")
 	}
+	t := &Table{layout: NewLayout(g, m)}
+	t.stored = t.layout.New()
+	if err := fill(t.stored[:g.Len()]); err != nil {
+		return nil, err
+	}
+	var kinks grid.Set
+	if m == Cubic {
+		kinks = Kinks(g, t.stored[:g.Len()])
+	}
+	t.layout.Wrap(t.stored)
+	t.rough = t.layout.RoughCells(t.stored, kinks)
 	return t, nil
+}
+
+// Multilinear returns the multilinear interpolant of the same values, which it shares.
+func (t *Table) Multilinear() *Table {
+	return &Table{layout: t.layout, stored: t.stored, isLinear: true}
 }
 
 // At returns the value at x, after wraps and clamps. It is +Inf if a node with a
@@ -51,7 +75,11 @@ func (t *Table) AtEach(points [][]float64) []float64 {
 			outside, nan := l.Locate(d, s[d], s[d])
 			stray = stray || outside || nan
 		}
-		r.Values(dst, t.stored, s, t.rough)
+		if t.isLinear {
+			r.Linear(dst, t.stored, s)
+		} else {
+			r.Values(dst, t.stored, s, t.rough)
+		}
 		for i, x := range batch {
 			if dst[i] > Finite {
 				dst[i] = math.Inf(1)

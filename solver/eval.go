@@ -185,6 +185,9 @@ func (q *query) storedControl(s [][]float64, lane int, v float64) []float64 {
 // and the control that reaches it. Where the value is infinite the control is the
 // least unsafe one, or NaN if none is allowed. At the goal it is NaN.
 func (s *Solution) Lookahead(k int, states [][]float64) (values []float64, controls [][]float64, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, nil, err
+	}
 	return s.lookahead(k, s.Box.Whole(), states)
 }
 
@@ -216,6 +219,9 @@ func (s *Solution) lookahead(k int, window grid.Window, states [][]float64) (val
 
 // Q returns U + γ·V(F) for each state and its control: infinite if the pair is not allowed.
 func (s *Solution) Q(k int, states, controls [][]float64) ([]float64, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
 	values := make([]float64, len(states))
 	err := s.askPairs(k, nextTable, states, controls, func(w *worker, first, end int) {
 		copy(values[first:end], w.backup(lenient))
@@ -273,6 +279,9 @@ type Transition struct {
 // Step runs the true plant for step k from each state under its control and its
 // draw of the noises. draws may be nil if there are none.
 func (s *Solution) Step(k int, states, controls, draws [][]float64) ([]Transition, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
 	p := &s.Problem
 	if len(p.Noises) > 0 {
 		if err := checkRows("draw", draws, len(states), len(p.Noises)); err != nil {

@@ -2,8 +2,11 @@ package solver_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"example.org/costogo/grid"
@@ -47,6 +50,8 @@ func TestRefusals(t *testing.T) {
 		{"noise", "5 noises", noise(make([]solver.Noise, 5)...)},
 		{"", "next state", func(in *input) { in.Next = nil }},
 		{"", "a cost", func(in *input) { in.Cost = nil }},
+		{"", "Next holds a nil", func(in *input) { in.Next = solver.VectorFunc(nil) }},
+		{"", "Cost holds a nil", func(in *input) { in.Cost = solver.Reading(solver.Func(nil)) }},
 		{"discount", "1.5", func(in *input) { in.Discount = 1.5 }},
 		{"discount", "NaN", func(in *input) { in.Discount = nan }},
 		{"horizon", "-1", func(in *input) { in.Horizon = -1 }},
@@ -151,4 +156,34 @@ func TestQueriesAreRefused(t *testing.T) {
 	refused(t, err, "2 numbers")
 	_, err = s.Eval(1, [][]float64{{0}})
 	refused(t, err, "no step 1")
+}
+
+func TestANextThatLeavesOutAStateIsRefused(t *testing.T) {
+	p, settings := parse(t, spring)
+	for want, next := range map[string]solver.Function{
+		"VectorFunc": solver.Func(func(p *solver.Point) float64 { return p.X[0]/2 + p.U[0] }),
+		"x2":         solver.VectorFunc(func(next []float64, p *solver.Point) { next[0] = p.X[0]/2 + p.U[0] }),
+	} {
+		p.Next = next
+		_, err := solver.Solve(t.Context(), p, settings)
+		refused(t, err, want)
+	}
+}
+
+func TestAPanicInAPlantReachesTheCaller(t *testing.T) {
+	p, settings := parse(t, pendulum)
+	settings.Threads = 4
+	var calls atomic.Int64
+	p.Cost = solver.Func(func(p *solver.Point) float64 {
+		if calls.Add(1) > 1e6 { // by then the sweeps run on every thread
+			panic("the user's own")
+		}
+		return p.X[0]*p.X[0] + p.X[1]*p.X[1] + p.U[0]*p.U[0]
+	})
+	defer func() {
+		if got := fmt.Sprint(recover()); !strings.Contains(got, "the user's own") {
+			t.Errorf("recovered %s", got)
+		}
+	}()
+	_, _ = solver.Solve(t.Context(), p, settings)
 }

@@ -60,7 +60,11 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 			t.notef("%d of %d runs ended as %q, and bound nothing.", unfinished[end], len(rollouts), end)
 		}
 	}
-	if float64(untested) > mostUntested*float64(len(nodes)) && t.Status != Violated {
+	tolerated := int(mostUntested * float64(len(nodes)))
+	if s.Scheme.Lattice {
+		tolerated = 0
+	}
+	if untested > tolerated && t.Status != Violated {
 		t.Status, f.Undecided = Undecided, true
 		f.Notes = append(f.Notes, "From too many starts the table's own law does not bring the true plant to the end of its run, so nothing shows that its values can be had.")
 	}
@@ -69,8 +73,8 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 	return nil
 }
 
-// mostUntested is the fraction of the starts whose runs may fail while the check still counts. A law from
-// a grid grazes a constraint now and then, above all from the corners of the range, which are among the starts.
+// mostUntested is the fraction of the starts whose runs may fail while the check still counts. Between
+// its nodes a law grazes a constraint now and then, above all from the corners of the range, which are among the starts.
 const mostUntested = 0.1
 
 // givesBound reports whether a run's cost is known without taking the table's word for much of it. One that has

@@ -22,7 +22,7 @@ const (
 // A critic answers for the range alone, so the search keeps to successors in it, and
 // a state whose optimal successor lies outside it is left out.
 func (g *grader) measureResidual() error {
-	critic, why, err := g.critic()
+	critic, coarser, why, err := g.critic()
 	if g.reasons[BellmanResidual] = why; why != "" || err != nil {
 		return err
 	}
@@ -31,8 +31,7 @@ func (g *grader) measureResidual() error {
 	if err != nil {
 		return err
 	}
-	own := critic(interp.Cubic)
-	reach, err := g.operator(b.k, own).Q(b.States, optimal)
+	reach, err := g.operator(b.k, critic).Q(b.States, optimal)
 	if err != nil {
 		return err
 	}
@@ -43,17 +42,17 @@ func (g *grader) measureResidual() error {
 			kept.truth = append(kept.truth, b.truth[i])
 		}
 	}
-	backed, err := g.backUp(kept, own)
+	backed, err := g.backUp(kept, critic)
 	other := backed
-	if g.candidate.Value == nil && err == nil {
-		other, err = g.backUp(kept, critic(interp.Multilinear))
+	if coarser != nil && err == nil {
+		other, err = g.backUp(kept, coarser)
 	}
 	if err != nil {
 		return err
 	}
 	for i, x := range kept.States {
 		bar := 0.0
-		if g.candidate.Value == nil { // at a kink both interpolants are multilinear, and only the table's bar shows their error
+		if coarser != nil { // at a kink both interpolants are multilinear, and only the table's bar shows their error
 			bar = math.Abs(backed[i]-other[i]) + 2*kept.truth[i].Error
 		}
 		g.sum(BellmanResidual).add(b.k, x, kept.Values[i]-backed[i], bar)
@@ -107,39 +106,41 @@ func (g *grader) operator(k int, critic backup.Value) backup.Operator {
 	}}
 }
 
-// critic returns the candidate's value at any state, or why it is not known. A list is interpolated, by the method given.
-func (g *grader) critic() (critic func(interp.Method) backup.Value, why string, err error) {
+// critic returns the candidate's value at any state, or why it is not known. For a
+// list it is a cubic interpolant, and coarser is the multilinear one.
+func (g *grader) critic() (critic, coarser backup.Value, why string, err error) {
 	switch {
 	case g.sample.Values == nil:
-		return nil, "the candidate gives no values", nil
+		return nil, nil, "the candidate gives no values", nil
 	case g.table.Problem.Next == nil:
-		return nil, solver.ErrNoPlant.Error(), nil
+		return nil, nil, solver.ErrNoPlant.Error(), nil
 	case g.candidate.Value != nil:
-		return func(interp.Method) backup.Value { return g.candidate.Value }, "", nil
+		return g.candidate.Value, nil, "", nil
 	case g.table.Problem.Horizon > 0:
-		return nil, "with a horizon it needs a candidate that can be asked about the next step, such as a program", nil
+		return nil, nil, "with a horizon it needs a candidate that can be asked about the next step, such as a program", nil
 	}
 	nodes, err := g.listedGrid()
 	if nodes == nil {
-		return nil, "it needs the values at successors, so states on a full grid, or a program", err
+		return nil, nil, "it needs the values at successors, so states on a full grid, or a program", err
 	}
-	costs, err := g.listedCosts(nodes)
+	costs, err := interp.Build(nodes, interp.Cubic, func(costs []float64) error { return g.fillCosts(nodes, costs) })
+	if err != nil {
+		return nil, nil, "", err
+	}
+	return g.interpolated(costs), g.interpolated(costs.Multilinear()), "", nil
+}
+
+func (g *grader) interpolated(costs *interp.Table) backup.Value {
 	s := sign(&g.table.Problem)
-	return func(method interp.Method) backup.Value {
-		table, err := interp.New(nodes, costs, method)
-		return func(_ int, states [][]float64) ([]float64, error) {
-			if err != nil {
-				return nil, err
+	return func(_ int, states [][]float64) ([]float64, error) {
+		values := costs.AtEach(states)
+		for i, cost := range values {
+			if values[i] = s * cost; math.IsNaN(cost) { // beyond the list
+				values[i] = s * math.Inf(1)
 			}
-			values := table.AtEach(states)
-			for i, cost := range values {
-				if values[i] = s * cost; math.IsNaN(cost) { // beyond the list
-					values[i] = s * math.Inf(1)
-				}
-			}
-			return values, nil
 		}
-	}, "", err
+		return values, nil
+	}
 }
 
 var errNoGrid = errors.New("the states fill no grid")
@@ -191,10 +192,13 @@ func (g *grader) listedGrid() (grid.Grid, error) {
 	return nodes, nil
 }
 
-// listedCosts returns the listed values, as costs, at the nodes of their grid.
-func (g *grader) listedCosts(nodes grid.Grid) ([]float64, error) {
-	costs, strides := slices.Repeat([]float64{math.Inf(1)}, nodes.Len()), nodes.Strides()
-	return costs, g.eachPart(func(a *Answers) error {
+// fillCosts puts the listed values, as costs, at the nodes of their grid.
+func (g *grader) fillCosts(nodes grid.Grid, costs []float64) error {
+	for i := range costs {
+		costs[i] = math.Inf(1)
+	}
+	strides := nodes.Strides()
+	return g.eachPart(func(a *Answers) error {
 		for i, x := range a.States {
 			node := 0
 			for d, axis := range nodes {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -116,7 +117,11 @@ func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts
 			if how.StartSteps = steps[first:][:len(runs)]; keepPaths {
 				how.Observe = func(step verify.Step) error {
 					for i, run := range step.Runs {
-						path := append(append(runs[run].path, step.States[i]...), step.Controls[i]...)
+						path := runs[run].path
+						if path == nil { // a long horizon would otherwise grow it twice over
+							path = make([]float64, 0, min(s.Problem.Horizon, cmp.Or(how.Steps, math.MaxInt))*(len(s.Box)+len(s.Problem.Controls)+1))
+						}
+						path = append(append(path, step.States[i]...), step.Controls[i]...)
 						runs[run].path = append(path, step.Transitions[i].Cost)
 					}
 					return nil
@@ -127,7 +132,7 @@ func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts
 				return
 			}
 			for i, r := range rollouts {
-				longest = max(longest, len(runs[i].path))
+				longest = max(longest, cap(runs[i].path))
 				if !yield(&closedLoopRun{r, &s.Problem, first + i + 1, steps[first+i], keepPaths, runs[i].path}) {
 					return
 				}

@@ -37,7 +37,7 @@ func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]
 		if own == nil {
 			own = slices.Repeat([]int{f.step}, len(read))
 		}
-		states, steps = append(states, read...), append(steps, own...)
+		states, steps = slices.Insert(read, 0, states...), slices.Insert(own, 0, steps...)
 	}
 	for i, x := range states {
 		if steps[i] < 0 || steps[i] >= s.Steps() || !s.Box.Contains(x) {

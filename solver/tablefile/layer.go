@@ -182,12 +182,12 @@ func writeJoined[T hdf5.Number](d *hdf5.Dataset, transfer hdf5.Transfer, tables 
 	return hdf5.Write(d, data, transfer)
 }
 
-// read copies the window w of step k into t, where it begins at the node at.
-func (l *layer) read(k int, w grid.Window, t *solver.Table, at []int) error {
+// read copies the window w of that many steps from k into t, where it begins at the node at.
+func (l *layer) read(k, steps int, w grid.Window, t *solver.Table, at []int) error {
 	transfer := hdf5.Transfer{
-		Shape:       l.lead(1, w.Shape),
+		Shape:       l.lead(steps, w.Shape),
 		FileStart:   l.lead(k, w.Start),
-		MemoryShape: l.lead(1, t.Grid.Shape()),
+		MemoryShape: l.lead(steps, t.Grid.Shape()),
 		MemoryStart: l.lead(0, at),
 	}
 	for i, c := range l.columns {

@@ -81,15 +81,16 @@ func openMarked(path string) (*File, error) {
 	} else if err != nil {
 		return nil, f.damaged(err)
 	}
-	if _, err := f.file.HasAttribute(hdf5.Root, "program"); err != nil {
+	isMarked, err := f.file.HasAttribute(hdf5.Root, "program")
+	if err != nil {
 		return nil, errors.Join(f.damaged(err), f.Close())
+	}
+	// netCDF's libraries sign the files that they make, into which xarray copies a table's attributes.
+	if rewritten, _ := f.file.HasAttribute(hdf5.Root, "_NCProperties"); isMarked && rewritten {
+		return nil, errors.Join(fmt.Errorf("%s is %w: xarray or netCDF saved it. Use the original, or grade this copy against it", path, ErrForeign), f.Close())
 	}
 	if mark, _ := f.file.Text(hdf5.Root, "program"); mark != program {
 		return nil, errors.Join(fmt.Errorf("%s is HDF5, but %w", path, ErrForeign), f.Close())
-	}
-	// netCDF's libraries sign the files that they make, into which xarray copies a table's attributes.
-	if rewritten, _ := f.file.HasAttribute(hdf5.Root, "_NCProperties"); rewritten {
-		return nil, errors.Join(fmt.Errorf("%s is %w, but a copy that xarray or netCDF saved: use the original, or grade this one against it", path, ErrForeign), f.Close())
 	}
 	return f, nil
 }
@@ -150,7 +151,7 @@ func (f *File) openTables() error {
 		}
 	}
 	t := newTables(s, optional)
-	s.Tables = source{f, t}
+	s.Tables = &source{file: f, tables: t}
 	return t.each(func(l *layer) error { return l.open(f.file) })
 }
 
@@ -210,22 +211,6 @@ func (f *File) restorePlant() error {
 	p.Goal, p.TerminalCost, p.TerminalConstraints = plant.Goal, plant.TerminalCost, plant.TerminalConstraints
 	f.Origin.Settings.StartValue, f.Origin.Settings.StartPolicy = parsed.Settings.StartValue, parsed.Settings.StartPolicy
 	return nil
-}
-
-type source struct {
-	file   *File
-	tables *tables
-}
-
-func (s source) Read(k int, w grid.Window) (*solver.Table, error) {
-	if whole := s.file.Solution; k < 0 || k >= whole.Steps() || !whole.Box.Holds(w) {
-		return nil, fmt.Errorf("%s has no step %d, or no window %v", s.file.path, k, w)
-	}
-	t, err := s.tables.read(k, w)
-	if err != nil {
-		return nil, s.file.damaged(err)
-	}
-	return t, nil
 }
 
 // Check reads every array in the file, and so tests every checksum. Other uses test only what they read.

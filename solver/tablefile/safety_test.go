@@ -177,11 +177,15 @@ func TestANameThatCannotBeADatasetIsRefused(t *testing.T) {
 // An unfinished copy or download can leave zeros, and Fletcher's checksum of zeros is zero.
 func TestAChunkOfZerosIsNoticed(t *testing.T) {
 	path := save(t, madeUp(0, 10_000, false), Origin{})
-	data := must(os.ReadFile(path))
-	at := bytes.Index(data, []byte(value100000))
-	clear(data[at-8*chunkEntries : at+8*chunkEntries])
-	check(t, os.WriteFile(path, data, 0o600))
-	_, err := open(t, path).Solution.Tables.Read(0, grid.Window{Start: []int{100_000 / 12, 0, 0}, Shape: []int{2, 4, 3}})
+	python.Run(t, `
+import h5py, sys
+with h5py.File(sys.argv[1]) as f:
+    chunk = f["value"].id.get_chunk_info(1)
+with open(sys.argv[1], "r+b") as raw:
+    raw.seek(chunk.byte_offset)
+    raw.write(bytes(chunk.size))
+`, path)
+	_, err := open(t, path).Solution.Table(0)
 	if !errors.Is(err, ErrDamaged) {
 		t.Errorf("zeros were taken for values: %v", err)
 	}

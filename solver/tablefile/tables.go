@@ -55,21 +55,21 @@ func (t *tables) write(k int, w grid.Window, parts ...*solver.Table) error {
 	return nil
 }
 
-// read returns the window w of the box at step k. Nodes of the range always come from
-// the root, so that costogo and its checks see the very numbers that other programs do.
-func (t *tables) read(k int, w grid.Window) (*solver.Table, error) {
-	table := &solver.Table{Grid: t.box.Crop(w), Policy: make([][]float64, t.controls), Status: make([]solver.Status, w.Len())}
+// read returns the window w of the box at that many steps from k, one after another. Nodes of the range always come
+// from the root, so that costogo and its checks see the very numbers that other programs do.
+func (t *tables) read(k, steps int, w grid.Window) (*solver.Table, error) {
+	table := &solver.Table{Grid: t.box.Crop(w), Policy: make([][]float64, t.controls), Status: make([]solver.Status, steps*w.Len())}
 	for _, c := range t.root.columns {
-		*c.in(table) = make([]float64, w.Len())
+		*c.in(table) = make([]float64, steps*w.Len())
 	}
 	shared, at := t.inRange(w)
 	if shared.Len() < w.Len() {
-		if err := t.working.read(k, w, table, make([]int, len(t.box))); err != nil {
+		if err := t.working.read(k, steps, w, table, make([]int, len(t.box))); err != nil {
 			return nil, err
 		}
 	}
 	if shared.Len() > 0 {
-		if err := t.root.read(k, shared, table, at); err != nil {
+		if err := t.root.read(k, steps, shared, table, at); err != nil {
 			return nil, err
 		}
 	}

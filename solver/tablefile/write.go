@@ -162,7 +162,7 @@ func (w *Writer) Read(k int, window grid.Window) (t *solver.Table, err error) {
 		if err := w.flush(); err != nil {
 			return err
 		}
-		t, err = w.tables.read(k, window)
+		t, err = w.tables.read(k, 1, window)
 		return err
 	})
 	return t, err
