@@ -185,3 +185,23 @@ func TestBlocksCoverAWindowInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestPickedNodesAreThoseOfThePickedGrid(t *testing.T) {
+	first, _ := grid.Even(0, 8, 9, grid.Open)
+	second, _ := grid.Even(0, 4, 5, grid.Open)
+	g, picks := grid.Grid{first, second}, [][]int{grid.Spread(9, 3), grid.Spread(5, 9)}
+	part, w := g.Pick(picks), grid.Window{Start: []int{2, 1}, Shape: []int{7, 3}}
+	if !slices.Equal(part[0].Nodes(), []float64{0, 4, 8}) || part[1].Len() != 5 {
+		t.Fatalf("the axes are %v and %v", part[0].Nodes(), part[1].Nodes())
+	}
+	count := 0
+	for within, among := range w.Picked(picks) {
+		if got, want := part.Node(among), g.Crop(w).Node(within); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		count++
+	}
+	if count != 2*3 {
+		t.Errorf("%d nodes", count)
+	}
+}

@@ -224,11 +224,19 @@ func TestWhatCannotBeGradedIsAnError(t *testing.T) {
 	for i := range 50 {
 		outside = append(outside, []float64{0.5 + float64(i), 0})
 	}
+	var inDegrees [][]float64
+	for i := range 33 * 33 {
+		inDegrees = append(inDegrees, []float64{float64(i/33-16) * 3.5, float64(i%33-16) / 16})
+	}
+	unread := exact
+	unread.Unread = []string{"action"}
 	for _, c := range []struct {
 		candidate verify.Candidate
 		how       verify.Grading
 		want      string
 	}{
+		{listing(inDegrees, optimalValue), verify.Grading{}, "1056 of the candidate's 1089 states lie outside"},
+		{unread, verify.Grading{}, "--column u=NAME"},
 		{listing(nil, optimalValue), verify.Grading{}, "too few"},
 		{listing(outside, optimalValue), verify.Grading{}, "49 outside the range"},
 		{listing(slices.Repeat(outside[:1], 50), optimalValue), verify.Grading{}, "1 distinct"},
@@ -244,6 +252,32 @@ func TestWhatCannotBeGradedIsAnError(t *testing.T) {
 		if _, err := verify.Compare(t.Context(), fineTable(t), c.candidate, c.how); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
+	}
+	// To say what is meant is to accept that the rest goes ungraded.
+	graded(t, verify.Pass, fineTable(t), listing(inDegrees, optimalValue), verify.Grading{Region: verify.Region{"x1": {-1, 1}}})
+	graded(t, verify.Pass, fineTable(t), unread, verify.Grading{Thresholds: thresholds{verify.LargestError: 0.01}})
+}
+
+// The errors are 1, 2, …, n times the scale over n, in an order that mixes large and small.
+func TestAListThatComesInPartsHasTheSameMeasures(t *testing.T) {
+	const n, stride = 300_000, 7919 // more than a map keeps; a prime
+	s := fineTable(t)
+	list := &verify.List{Len: n, Rows: func(rows []int) (*verify.Answers, error) {
+		a := &verify.Answers{}
+		for _, row := range rows {
+			x := []float64{float64(row*stride%n+1) / n, 0.3}
+			a.States, a.Values = append(a.States, x), append(a.Values, optimalValue(x)+x[0]*s.Largest)
+		}
+		return a, nil
+	}}
+	c := graded(t, verify.Fail, s, verify.Candidate{List: list}, verify.Grading{})
+	for m, want := range (thresholds{
+		verify.LargestError: 1, verify.Percentile95: 0.95, verify.MeanError: (n + 1) / (2.0 * n), verify.RMSError: math.Sqrt((n+1)*(2*n+1)/6.0) / n,
+	}) {
+		scores(t, c, m, want, 1e-8)
+	}
+	if kept := c.Errors[verify.LargestError].Error; len(kept) > verify.MaxField || slices.Max(kept)/s.Largest != c.Score(verify.LargestError).Value {
+		t.Errorf("the map keeps %d errors, up to %g", len(kept), slices.Max(kept))
 	}
 }
 

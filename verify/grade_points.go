@@ -107,7 +107,7 @@ func Points(s *solver.Solution, region Region, count int, seed uint64) ([][]floa
 
 // PointsInParts returns the number of [Points], and yields them some thousands at a time.
 func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (int, iter.Seq[[][]float64], error) {
-	if s == nil || len(s.Box) != len(s.Problem.States) || !s.Box.Holds(s.Range) {
+	if s == nil || len(s.Box) == 0 || len(s.Box) != len(s.Problem.States) || !s.Box.Holds(s.Range) {
 		return 0, nil, errors.New("the solution is nil or has no grid")
 	}
 	all, err := region.spans(s)

@@ -132,3 +132,20 @@ func BenchmarkSimulate(b *testing.B) {
 		}
 	}
 }
+
+func TestStepsThatAreAskedForAreAllTaken(t *testing.T) {
+	r := simulate(t, solveProblem(t, line{}), verify.Simulation{Steps: 200}, 1)[0]
+	if r.Steps != 200 || r.End != verify.OutOfSteps {
+		t.Errorf("%s after %d steps", r.End, r.Steps)
+	}
+}
+
+func TestRunsBeginAtTheirOwnSteps(t *testing.T) {
+	s := solveProblem(t, line{top: "horizon = 3", bottom: "[solver]\n" + sharp})
+	for i, r := range simulate(t, s, verify.Simulation{StartSteps: []int{2, 0, 1}}, 1, 1, 1) {
+		// P ← 1 + P/(1 + P), back from 0. A cubic is exact on a quadratic.
+		if want := []float64{1, 1.6, 1.5}[i]; math.Abs(r.Total-want) > 1e-9 || r.End != verify.AtHorizon {
+			t.Errorf("run %d: %s with the total %g, want %g", i, r.End, r.Total, want)
+		}
+	}
+}

@@ -1,11 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"io"
+	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"example.org/costogo/internal/python"
 )
@@ -125,4 +131,71 @@ func TestTrainedNetworksAreGraded(t *testing.T) {
 	mentions(t, expect(t, exitBadInput, train...).stderr, "left as it is")
 	mentions(t, expect(t, exitBadInput, append(train, "-o", "absent/networks.json")...).stderr, "absent")
 	mentions(t, expect(t, exitBadInput, append(train, "--rule", "gradient")...).stderr, "no rule")
+}
+
+func TestATableThatWasEditedIsGradedAsItStands(t *testing.T) {
+	table := integratorTable(t)
+	t.Chdir(t.TempDir())
+	python.Run(t, `
+import shutil, sys
+import h5py, xarray as xr
+
+data = xr.open_dataset(sys.argv[1], engine="h5netcdf")
+data.to_netcdf("copy.h5", engine="h5netcdf")
+data["policy_u"] = -5 * data.policy_u
+data.to_netcdf("xarray.h5", engine="h5netcdf")
+with h5py.File(shutil.copy(sys.argv[1], "h5py.h5"), "r+") as f:
+    f["policy_u"][:] *= -5
+`, table)
+	expect(t, exitDone, "compare", table, "copy.h5")
+	expect(t, exitFailed, "compare", table, "xarray.h5")
+	mentions(t, expect(t, exitBadInput, "compare", table, "xarray.h5", "--closed-loop", "0.01").stderr, "a program can")
+	expect(t, exitFailed, "compare", table, "h5py.h5", "--closed-loop", "0.01")
+	mentions(t, expect(t, exitBadInput, "eval", "xarray.h5", "--at", "1").stderr, "netCDF")
+}
+
+func TestNothingPassesThatWasNotGraded(t *testing.T) {
+	table := integratorTable(t)
+	t.Chdir(t.TempDir())
+	rows := func(header, format string, columns func(i int, x float64) []any) string {
+		text := header + "\n"
+		for i := range 33 {
+			text += fmt.Sprintf(format+"\n", columns(i, float64(i-16)/16)...)
+		}
+		return writeFile(t, "a.csv", text)
+	}
+	labelled := rows("id,x,value", "#%d,%g,%g", func(i int, x float64) []any { return []any{i, x, math.Phi*x*x + float64(i/30)} })
+	expect(t, exitFailed, "compare", table, labelled)
+
+	misnamed := rows("x,V,u", "%g,0,%g", func(_ int, x float64) []any { return []any{x, -x / math.Phi} })
+	mentions(t, expect(t, exitBadInput, "compare", table, misnamed).stderr, `"V"`, "--column value=NAME")
+	expect(t, exitFailed, "compare", table, misnamed, "--column", "value=V")
+	expect(t, exitDone, "compare", table, misnamed, "--regret", "0.01")
+}
+
+func TestAnUnconvergedCandidateIsWarnedOf(t *testing.T) {
+	table := integratorTable(t)
+	t.Chdir(t.TempDir())
+	expect(t, exitFailed, "solve", writeFile(t, "a.toml", golden+`solver = { sweeps = 0, start_value = "0", max_iterations = 2 }`))
+	mentions(t, expect(t, exitFailed, "compare", table, "a.h5").stderr, "warning: the candidate a.h5 has not converged")
+}
+
+func TestAProgramAndItsChildrenEndWithCostogo(t *testing.T) {
+	table := integratorTable(t)
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		command := exec.CommandContext(t.Context(), installed(t), "compare", table, "--", "sh", "-c", "read -r _; sleep 600 & echo started >&2; sleep 600")
+		stderr, err := command.StderrPipe()
+		if err != nil || command.Start() != nil {
+			t.Fatal("it did not start")
+		}
+		lines := bufio.NewScanner(stderr)
+		if lines.Scan(); lines.Text() != "started" || command.Process.Signal(signal) != nil {
+			t.Fatalf("it said %q", lines.Text())
+		}
+		giveUp := time.AfterFunc(time.Minute, func() { stderr.Close() })
+		_, _ = io.Copy(io.Discard, stderr) // the pipe ends when the last process that holds it does
+		if _ = command.Wait(); !giveUp.Stop() {
+			t.Errorf("%v: a process lives on", signal)
+		}
+	}
 }

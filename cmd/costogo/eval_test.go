@@ -77,3 +77,22 @@ func TestADamagedTableIsBadInput(t *testing.T) {
 	mentions(t, expect(t, exitBadInput, "eval", "a.toml", "--at", "1").stderr, "is a problem, not a table")
 	mentions(t, expect(t, exitBadInput, "solve", "a.h5").stderr, "not a problem file")
 }
+
+func TestAColumnKGivesEachRowsStep(t *testing.T) {
+	t.Chdir(t.TempDir())
+	expect(t, 0, "solve", writeFile(t, "a.toml", "horizon = 3\n"+golden+`solver = { interpolation = "cubic", refine = true }`), "--points", "21")
+	writeFile(t, "states.csv", "k,x\n2,1\n0,1\n1,1\n")
+	values, runs := ask[[]evaluated](t, 0, "eval", "a.h5", "--states", "states.csv"), ask[[]simulated](t, 0, "simulate", "a.h5", "--starts", "states.csv")
+	for i, want := range []float64{1, 1.6, 1.5} { // P ← 1 + P/(1 + P), back from 0; a cubic is exact on a quadratic
+		if math.Abs(*values[i].Value-want) > 1e-9 || math.Abs(runs[i].Total-want) > 1e-9 {
+			t.Errorf("row %d has the value %g and the total %g, want %g", i, *values[i].Value, runs[i].Total, want)
+		}
+	}
+	mentions(t, expect(t, exitBadInput, "eval", "a.h5", "--states", "states.csv", "--step", "1").stderr, "row 1", "step 2")
+
+	// What eval writes for a step is read back as that step.
+	writeFile(t, "nodes.csv", expect(t, 0, "points", "a.h5").stdout)
+	answers := expect(t, 0, "eval", "a.h5", "--states", "nodes.csv", "--step", "2", "--csv").stdout
+	mentions(t, answers, "x,value,error,u,k\n")
+	expect(t, exitDone, "compare", "a.h5", writeFile(t, "answers.csv", answers))
+}

@@ -56,11 +56,11 @@ func fixture(t testing.TB, name string) []byte {
 	return content
 }
 
-// holdsTheExactAnswer reads a file of testdata. The tolerance is float32's rounding of the states and of values up to 32.
-func holdsTheExactAnswer(t *testing.T, name string, hasControl bool) {
+// holdsTheExactAnswer reads a file. The tolerance is float32's rounding of the states and of values up to 32.
+func holdsTheExactAnswer(t *testing.T, name string, o Options, hasControl bool) {
 	t.Helper()
 	const tolerance = 1e-5
-	source, err := Open(filepath.Join("testdata", name), nodesOnly(t, 7, 5), Options{})
+	source, err := Open(name, nodesOnly(t, 7, 5), o)
 	if err != nil {
 		t.Error(err)
 		return
@@ -80,11 +80,16 @@ func holdsTheExactAnswer(t *testing.T, name string, hasControl bool) {
 }
 
 func TestArraysFromNumPy(t *testing.T) {
-	for _, name := range []string{"value.npy", "value-fortran-float32.npy", "value-big-endian.npy", "value-column.npy", "unnamed.npz"} {
-		holdsTheExactAnswer(t, name, false)
+	for _, name := range []string{
+		"value.npy", "value-fortran-float32.npy", "value-big-endian.npy", "value-column.npy", "unnamed.npz",
+		"value-version-2.npy", "value-version-3.npy",
+	} {
+		holdsTheExactAnswer(t, filepath.Join("testdata", name), Options{}, false)
 	}
+	// NumPy writes a last comma in the header, and other programs need not.
+	holdsTheExactAnswer(t, saved(t, bytes.Replace(fixture(t, "value.npy"), []byte("), }"), []byte(")}  "), 1)), Options{}, false)
 	for _, name := range []string{"rows.npy", "axes.npz", "meshgrid-xy.npz", "mesh.npz", "batch-float32.npz"} {
-		holdsTheExactAnswer(t, name, true)
+		holdsTheExactAnswer(t, filepath.Join("testdata", name), Options{}, true)
 	}
 }
 
@@ -107,13 +112,43 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		{bytes.Replace(whole, []byte("(7, 5), }             "), []byte("(7000000, 50000000), }"), 1), "limit"},
 		{archive[:len(archive)/2], "cut short"},
 		{flipped, "checksum"},
-		{[]byte("MATLAB 5.0 MAT-file"), "-v7.3"},
+		{[]byte("MATLAB 5.0 MAT-file"), "from MATLAB, save it with -v7.3; from SciPy, use numpy.savez"},
+		{[]byte("# Created by Octave 9.4.0\n# name: x1\n"), "from Octave, write a CSV"},
+		{[]byte("\x1f\x8b\x08\x00"), "gunzip"},
+		{[]byte("CDF\x01\x00\x00"), "netCDF 4"},
 		{[]byte(`{"value": [1]}`), "costogo train"},
 		{[]byte("x1,x2,cost\n0,0,1\n"), `there are "x1", "x2", "cost"`},
 		{[]byte("x1,x2,value\n0,0,tensor(1.5)\n"), `line 2, column "value"`},
 	} {
 		if _, err := Open(saved(t, c.content), nodesOnly(t, 7, 5), Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestAModelIsSentToAProgram(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "actor.onnx")
+	if err := os.WriteFile(path, []byte("\x08\x07\x12\x07pytorch"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(path, nodesOnly(t, 7, 5), Options{}); err == nil || !strings.Contains(err.Error(), "onnxruntime") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNumbersThatCouldBeTheMissingColumnAreReported(t *testing.T) {
+	for text, want := range map[string][]string{
+		"x1,x2,V,u\n0,0,0,1\n0,1,0,1\n":                        {"V"},
+		"x1,x2,value,torque\n0,0,0,5\n0,1,0,5\n":               {"torque"},
+		"x1,x2,value,u,seconds\n0,0,0,1,7\n0,1,0,1,7\n":        nil,
+		"n,x1,x2,value,error,note\n1,0,0,0,5,a\n2,0,1,0,5,b\n": nil,
+	} {
+		source, err := Open(saved(t, []byte(text)), nodesOnly(t, 7, 5), Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(source.Unread, want) {
+			t.Errorf("%q: got %q, want %q", text, source.Unread, want)
 		}
 	}
 }

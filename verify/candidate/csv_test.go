@@ -22,26 +22,34 @@ func readStates(r io.Reader, names []string) ([][]float64, error) {
 
 // savedForms holds one table of states, as people save it.
 var savedForms = map[string]string{
-	"clean":                "x1,x2\n0.5,-1.125\n1234,2\n",
-	"no last newline":      "x1,x2\n0.5,-1.125\n1234,2",
-	"BOM and CRLF":         "\ufeffx1,x2\r\n0.5,-1.125\r\n1234,2\r\n",
-	"CR":                   "x1,x2\r0.5,-1.125\r1234,2\r",
-	"decimal commas":       "x1;x2\n0,5;-1,125\n1234;2\n",
-	"quoted commas":        "x1,x2\n\"0,5\",\"-1,125\"\n1234,2\n",
-	"thousands":            "x1,x2\n0.5,-1.125\n\"1,234\",2\n",
-	"thousands by points":  "x1;x2\n0,5;-1,125\n1.234;2\n",
-	"tabs":                 "x1\tx2\n0.5\t-1.125\n1234\t2\n",
-	"aligned by spaces":    "  x1     x2\n 0.5 -1.125 \n1234      2\n",
-	"order and case":       "X2, X1\n-1.125, 0.5\n2, 1234\n",
-	"title and blank rows": "Starts for x1\n,\n\nx1,x2\n0.5,-1.125\n,\n\n1234,2\n\n",
-	"Excel's sep line":     "sep=;\nx1;x2\n0.5;-1.125\n1234;2\n",
-	"index and remarks":    ",x1,x2,note\n0,0.5,-1.125,\"a, b\"\n1,1234,2,\n",
-	"trailing delimiters":  "x1,x2,\n0.5,-1.125,\n1234,2,,\n",
-	"numpy.savetxt":        "# x1 x2\n5.0e-01 -1.125e+00\n1.234e+03 2.0e+00\n# end\n",
-	"two files joined":     "x1,x2\n0.5,-1.125\nx1,x2\n1234,2\n",
-	"Unicode minus":        "x1,x2\n0.5,−1.125\n1234,2\n",
-	"no header":            "0.5,-1.125\n1234,2\n",
-	"no header, commas":    "0,5;-1,125\n1234;2\n",
+	"clean":                         "x1,x2\n0.5,-1.125\n1234,2\n",
+	"no last newline":               "x1,x2\n0.5,-1.125\n1234,2",
+	"BOM and CRLF":                  "\ufeffx1,x2\r\n0.5,-1.125\r\n1234,2\r\n",
+	"CR":                            "x1,x2\r0.5,-1.125\r1234,2\r",
+	"decimal commas":                "x1;x2\n0,5;-1,125\n1234;2\n",
+	"quoted commas":                 "x1,x2\n\"0,5\",\"-1,125\"\n1234,2\n",
+	"thousands":                     "x1,x2\n0.5,-1.125\n\"1,234\",2\n",
+	"thousands by points":           "x1;x2\n0,5;-1,125\n1.234;2\n",
+	"tabs":                          "x1\tx2\n0.5\t-1.125\n1234\t2\n",
+	"aligned by spaces":             "  x1     x2\n 0.5 -1.125 \n1234      2\n",
+	"order and case":                "X2, X1\n-1.125, 0.5\n2, 1234\n",
+	"title and blank rows":          "Starts for x1\n,\n\nx1,x2\n0.5,-1.125\n,\n\n1234,2\n\n",
+	"Excel's sep line":              "sep=;\nx1;x2\n0.5;-1.125\n1234;2\n",
+	"index and remarks":             ",x1,x2,note\n0,0.5,-1.125,\"a, b\"\n1,1234,2,\n",
+	"trailing delimiters":           "x1,x2,\n0.5,-1.125,\n1234,2,,\n",
+	"numpy.savetxt":                 "# x1 x2\n5.0e-01 -1.125e+00\n1.234e+03 2.0e+00\n# end\n",
+	"two files joined":              "x1,x2\n0.5,-1.125\nx1,x2\n1234,2\n",
+	"Unicode minus":                 "x1,x2\n0.5,−1.125\n1234,2\n",
+	"no header":                     "0.5,-1.125\n1234,2\n",
+	"no header, commas":             "0,5;-1,125\n1234;2\n",
+	"labels with #":                 "id,x1,x2\n#39,0.5,-1.125\n#40,1234,2\n",
+	"errors in a label":             "id;x1;x2\n#NV;0,5;-1,125\n########;1234;2\n",
+	"comments between rows":         "x1,x2\n# first, the small one\n0.5,-1.125\n#\n1234,2\n",
+	"a title that names the states": "Starts in x1 x2 space\nx1,x2\n0.5,-1.125\n1234,2\n",
+	"a comment that names them":     "# columns are x2, x1, or so\nx1,x2\n0.5,-1.125\n1234,2\n",
+	"such a comment below":          "x1,x2\n# x1 and x2 are in radians\n0.5,-1.125\n1234,2\n",
+	"savetxt, header with commas":   "# x1,x2\n5.0e-01 -1.125e+00\n1.234e+03 2.0e+00\n",
+	"pandas without names":          ",0,1\n0,0.5,-1.125\n1,1234,2\n",
 }
 
 func TestSavedFormsReadAsTheCleanFile(t *testing.T) {
@@ -76,6 +84,15 @@ var badTexts = map[string]string{
 	"x1;x2\n1.234;2\n":              "thousands separator",
 	"x1;x2\n0,5;1\n0.5;1\n":         "decimal mark",
 	"x1,x2\n1,2\n\"3,4\n5,6\n7,8\n": "line 3",
+	"x1;x2\n1;2\n#NV;3\n":           "line 3",
+	"x1,x2\n1,2\n#N/D,3\n":          "line 3",
+	"x1,x2\n1,2\n########,3\n":      "line 3",
+	"x1,x2\n1,2\n# 0.5,3\n":         "line 3",
+	"x1,x2,u\n1,2,3\n#4,5\n":        "too like a row",
+	"1,2\n#NV,3\n":                  "line 2",
+	"x1,x2\n1,2\n# x2,x1\n3,4\n":    "another order",
+	"3,4,5\nx1,x2,u\n1,2,3\n":       "above the header",
+	"0,1\n0.5,0.25\n":               "pandas",
 }
 
 func TestBadTextsNameTheCause(t *testing.T) {
@@ -155,4 +172,17 @@ func FuzzCSV(f *testing.F) {
 			t.Errorf("read %v, but after writing it %v, %v", states, again, err)
 		}
 	})
+}
+
+func TestALoneColumn(t *testing.T) {
+	for _, text := range []string{"x\n0,5\n-1,25\n", "0,5\n-1,25\n", "####\nx\n0.5\n# x again\n-1.25\n"} {
+		if got, err := readStates(strings.NewReader(text), []string{"x"}); err != nil || !reflect.DeepEqual(got, [][]float64{{0.5}, {-1.25}}) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"x\n1\n#NV\n", "x\n1\n########\n", "########\n1\n", "0\n0.5\n"} {
+		if got, err := readStates(strings.NewReader(text), []string{"x"}); err == nil {
+			t.Errorf("%q was read as %v", text, got)
+		}
+	}
 }

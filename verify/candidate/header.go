@@ -48,6 +48,7 @@ func isBlank(line string) bool { return strings.Trim(line, ",;| \t\n\"") == "" }
 // so the header is the one that the first row fits: a line of its own rather than a comment, or else the last.
 func findHeader(lines, required []string, bare bool) (header, error) {
 	var pending, all []header // the lines that name the states: since the last that was no comment, and all
+	rule := len(lines)        // the first line of # alone: if no header follows, it is a row
 	for i, line := range lines {
 		if isBlank(line) {
 			continue
@@ -67,10 +68,11 @@ func findHeader(lines, required []string, bare bool) (header, error) {
 			h.line = all[slices.IndexFunc(all, func(earlier header) bool { return slices.Equal(earlier.names, h.names) })].line
 			return h, h.checkAbove(lines)
 		}
-		if bare {
-			if h, fits := newHeader(required, required, ',', i).fittedTo(line); fits {
-				return h, h.checkNotNumbered(line)
+		if h, fits := newHeader(required, required, ',', min(i, rule)).fittedTo(line); bare && fits {
+			if !isRule(line) {
+				return h, h.checkNotNumbered(line, i+1)
 			}
+			rule = h.line
 		}
 		named := headersIn(line, i+1, required, bare)
 		if line[0] != '#' {
@@ -143,23 +145,21 @@ func (h header) fittedTo(line string) (header, bool) {
 // checkAbove refuses a row above the header, as from a sort that moved it.
 func (h header) checkAbove(lines []string) error {
 	for i, line := range lines[:h.line-1] {
-		if fields := trimBlanks(split(line, h.delimiter), len(h.names)); len(fields) == len(h.names) && h.countCells(fields) == len(h.states) && !h.isTitle(fields) {
+		if fields := trimBlanks(split(line, h.delimiter), len(h.names)); len(fields) == len(h.names) && h.countCells(fields) == len(h.states) && !isRule(line) {
 			return fmt.Errorf("line %d is shaped like a row, but stands above the header in line %d: move it, or remove it", i+1, h.line)
 		}
 	}
 	return nil
 }
 
-// isTitle reports whether a line is a rule of #, which only a lone column could take for a row.
-func (h header) isTitle(fields []string) bool {
-	return len(fields) == 1 && strings.Trim(fields[0], "#") == ""
-}
+// isRule reports whether a line has only #, as a title may, and so may a lone column that is too narrow for its number.
+func isRule(line string) bool { return strings.Trim(line, "# \n") == "" }
 
 // checkNotNumbered refuses a first row that is also the header which pandas gives to columns without names.
-func (h header) checkNotNumbered(line string) error {
+func (h header) checkNotNumbered(line string, number int) error {
 	if fields := headerFields(line, h.delimiter); countsUp(fields) {
 		return fmt.Errorf("line %d, %s, could be a state, or the header that pandas gives to columns without names: "+
-			"begin the file with a line that names the columns, %s, in its place or above it", h.line+1, excerpt(strings.TrimSpace(line)), listed(h.names))
+			"begin the file with a line that names the columns, %s, in its place or above it", number, excerpt(strings.TrimSpace(line)), listed(h.names))
 	}
 	return nil
 }

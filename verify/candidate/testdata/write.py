@@ -75,6 +75,9 @@ def main() -> None:
     write_as_matlab(
         "batch.mat", {"states": states, "value": value.ravel(), "u": u.ravel()}
     )
+    for version in (2, 3):
+        with (HERE / f"value-version-{version}.npy").open("wb") as file:
+            np.lib.format.write_array(file, value, version=(version, 0))
 
     np.save(HERE / "bad-shape.npy", value[:, :-3])
     np.save(HERE / "bad-complex.npy", value.astype(complex))
