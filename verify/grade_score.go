@@ -125,11 +125,13 @@ func (g *grader) judge() error {
 	for _, m := range Measures() {
 		s := g.score(m)
 		threshold, judged := g.thresholds()[m]
-		if judged && s.NotApplicable == "" {
+		switch {
+		case !judged:
+		case s.NotApplicable == "":
 			s.hold(threshold)
-		} else if judged && len(g.Thresholds) > 0 && g.firstNaN == "" {
+		case len(g.Thresholds) > 0 && g.firstNaN == "":
 			return fmt.Errorf("there is a threshold on %q, but that measure does not apply: %s", m, s.NotApplicable)
-		} else if judged && g.unmeasured[m.source()] {
+		case g.unmeasured[m.source()]:
 			unmeasured = fmt.Sprintf("the %s could not be measured: %s", m.Title(), s.NotApplicable)
 		}
 		c.Scores = append(c.Scores, s)

@@ -117,12 +117,13 @@ func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts
 			if how.StartSteps = steps[first:][:len(runs)]; keepPaths {
 				how.Observe = func(step verify.Step) error {
 					for i, run := range step.Runs {
-						path := runs[run].path
-						if path == nil { // a long horizon would otherwise grow it twice over
-							path = make([]float64, 0, min(s.Problem.Horizon, cmp.Or(how.Steps, math.MaxInt))*(len(s.Box)+len(s.Problem.Controls)+1))
+						r := &runs[run]
+						if r.path == nil { // a long horizon would otherwise grow it twice over
+							r.path = make([]float64, 0, min(s.Problem.Horizon, cmp.Or(how.Steps, math.MaxInt))*(len(s.Box)+len(s.Problem.Controls)+1))
 						}
-						path = append(append(path, step.States[i]...), step.Controls[i]...)
-						runs[run].path = append(path, step.Transitions[i].Cost)
+						r.path = append(r.path, step.States[i]...)
+						r.path = append(r.path, step.Controls[i]...)
+						r.path = append(r.path, step.Transitions[i].Cost)
 					}
 					return nil
 				}
