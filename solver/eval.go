@@ -279,8 +279,8 @@ type Transition struct {
 // Step runs the true plant for step k from each state under its control and its
 // draw of the noises. draws may be nil if there are none.
 func (s *Solution) Step(k int, states, controls, draws [][]float64) ([]Transition, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
+	if s == nil || len(s.Box) != len(s.Problem.States) { // it needs no tables
+		return nil, errNoTables
 	}
 	p := &s.Problem
 	if len(p.Noises) > 0 {

@@ -204,10 +204,12 @@ func (m *memoryStore) Read(k int, w grid.Window) (*Table, error) {
 // Validate returns an error unless s is a whole solution, as from [Solve] or a table file.
 func (s *Solution) Validate() error {
 	if s == nil || s.Tables == nil || len(s.Box) == 0 || len(s.Box) != len(s.Problem.States) || !s.Box.Holds(s.Range) {
-		return errors.New("the solution is nil or has no tables")
+		return errNoTables
 	}
 	return nil
 }
+
+var errNoTables = errors.New("the solution is nil or has no tables")
 
 // Steps returns the number of tables: the horizon, or 1.
 func (s *Solution) Steps() int { return max(s.Problem.Horizon, 1) }

@@ -64,6 +64,18 @@ func onEach[T float64 | []float64](f func(x []float64) T) func(int, [][]float64)
 	}
 }
 
+// ask returns the answers of a candidate's functions.
+func (c Candidate) ask(k int, states [][]float64) (a *Answers, err error) {
+	a = &Answers{States: states, Steps: slices.Repeat([]int{k}, len(states))}
+	if c.Value != nil {
+		a.Values, err = c.Value(k, states)
+	}
+	if c.Law != nil && err == nil {
+		a.Controls, err = c.Law(k, states)
+	}
+	return a, err
+}
+
 // take appends state i of another list, as x.
 func (a *Answers) take(from *Answers, i int, x []float64) {
 	a.States = append(a.States, x)

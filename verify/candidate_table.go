@@ -7,17 +7,19 @@ import (
 	"example.org/costogo/solver"
 )
 
-// TableCandidate makes a candidate of step k of another solution, with the same states and controls. It is graded at
+// TableCandidate makes a candidate of step k, or of [EveryStep], of another solution, with the same states and controls. It is graded at
 // its own nodes. In closed loop, lookahead gives its law between them, if that is the law that it stores. If it is
 // not, as in a table that was edited or has not converged, the stored law is interpolated.
 func TableCandidate(s *solver.Solution, k int) (Candidate, error) {
 	if err := s.Validate(); err != nil {
 		return Candidate{}, err
 	}
-	if err := checkGradedStep(s, k); err != nil {
+	c := Candidate{List: &List{Len: s.Range.Len(), Rows: func(rows []int) (*Answers, error) { return nodeAnswers(s, k, rows) }}}
+	if k == EveryStep {
+		c.List = everyStep(s)
+	} else if err := checkGradedStep(s, k); err != nil {
 		return Candidate{}, err
 	}
-	c := Candidate{List: &List{Len: s.Range.Len(), Rows: func(rows []int) (*Answers, error) { return nodeAnswers(s, k, rows) }}}
 	if !s.Converged {
 		c.Notes = append(c.Notes, "The candidate's table has not converged.")
 	}
@@ -38,6 +40,26 @@ func TableCandidate(s *solver.Solution, k int) (Candidate, error) {
 		c.Notes = append(c.Notes, "The candidate's table does not solve its own Bellman equation, so its closed loop interpolates the law that it stores.")
 	}
 	return c, nil
+}
+
+// everyStep lists the nodes of the range at one step after another.
+func everyStep(s *solver.Solution) *List {
+	count := s.Range.Len()
+	return &List{Len: s.Steps() * count, Step: func(row int) int { return row / count }, Rows: func(rows []int) (*Answers, error) {
+		all := &Answers{}
+		for len(rows) > 0 {
+			k, nodes := rows[0]/count, []int(nil)
+			for ; len(rows) > 0 && rows[0]/count == k; rows = rows[1:] {
+				nodes, all.Steps = append(nodes, rows[0]%count), append(all.Steps, k)
+			}
+			a, err := nodeAnswers(s, k, nodes)
+			if err != nil {
+				return nil, err
+			}
+			all.States, all.Values, all.Controls = append(all.States, a.States...), append(all.Values, a.Values...), append(all.Controls, a.Controls...)
+		}
+		return all, nil
+	}}
 }
 
 // nodeAnswers returns the table at those nodes of the range.

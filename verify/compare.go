@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.org/costogo/grid"
 	"example.org/costogo/solver"
 )
 
@@ -18,7 +19,7 @@ type Grading struct {
 	// measure that does not apply is an error. With none, those of [DefaultThresholds] that apply are used.
 	Thresholds map[Measure]float64
 	Region     Region
-	// Step is the step of the horizon that is graded, unless the candidate lists its own.
+	// Step is the step of the horizon that is graded, or [EveryStep], unless the candidate lists its own.
 	Step int
 	// States is the number at which a candidate without a list is asked; 0 stands for 10000.
 	States int
@@ -30,6 +31,9 @@ type Grading struct {
 	// Seed fixes the choice of states and the noise.
 	Seed uint64
 }
+
+// EveryStep stands for all steps of a horizon, where one is asked for. A list that names no steps is then taken for step 0.
+const EveryStep = -1
 
 // DefaultThresholds returns the thresholds that hold where none is given.
 func DefaultThresholds() map[Measure]float64 {
@@ -77,17 +81,21 @@ func (c *Comparison) Score(m Measure) Score {
 
 // Compare grades a candidate against a solution. It returns an error, and never a verdict, if the candidate
 // cannot be asked or has too few usable states. It also does in place of a pass, if much of the candidate
-// went ungraded: most of its states lie outside the range, or it has [Candidate.Unread] columns.
+// went ungraded: most of its states lie outside the range, or all where the value is next to 0, or it has [Candidate.Unread] columns.
 func Compare(ctx context.Context, s *solver.Solution, c Candidate, how Grading) (*Comparison, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
+	}
+	steps := []int{how.Step}
+	if how.Step == EveryStep {
+		how.Step, steps = 0, grid.Spread(s.Steps(), mostAskedSteps)
 	}
 	c, err := c.checked(&s.Problem)
 	if err := cmp.Or(how.validate(s), err); err != nil {
 		return nil, err
 	}
 	g := &grader{
-		Grading: how, ctx: ctx, table: s, candidate: c,
+		Grading: how, ctx: ctx, table: s, candidate: c, steps: steps,
 		result:   &Comparison{Scale: cmp.Or(s.Largest, 1), Notes: slices.Clone(c.Notes), Errors: map[Measure]*Errors{}},
 		distinct: map[[solver.MaxStates + 1]float64]bool{},
 		sample:   sample{room: max(partRows, how.Starts), random: rand.New(rand.NewPCG(how.Seed, 2))},
@@ -136,6 +144,8 @@ type grader struct {
 	candidate Candidate
 	result    *Comparison
 
+	steps    []int // at which a candidate without a list is asked
+	graded   extent
 	region   spans
 	total    int // states of the candidate
 	left     leftOut

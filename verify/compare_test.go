@@ -224,9 +224,10 @@ func TestWhatCannotBeGradedIsAnError(t *testing.T) {
 	for i := range 50 {
 		outside = append(outside, []float64{0.5 + float64(i), 0})
 	}
-	var inDegrees [][]float64
+	var inDegrees, shrunk [][]float64
 	for i := range 33 * 33 {
 		inDegrees = append(inDegrees, []float64{float64(i/33-16) * 3.5, float64(i%33-16) / 16})
+		shrunk = append(shrunk, []float64{float64(i/33-16) / 1000, float64(i%33-16) / 1000})
 	}
 	unread := exact
 	unread.Unread = []string{"action"}
@@ -236,6 +237,7 @@ func TestWhatCannotBeGradedIsAnError(t *testing.T) {
 		want      string
 	}{
 		{listing(inDegrees, optimalValue), verify.Grading{}, "1056 of the candidate's 1089 states lie outside"},
+		{listing(shrunk, func([]float64) float64 { return 0 }), verify.Grading{}, "zeros would pass"},
 		{unread, verify.Grading{}, "--column u=NAME"},
 		{listing(nil, optimalValue), verify.Grading{}, "too few"},
 		{listing(outside, optimalValue), verify.Grading{}, "49 outside the range"},

@@ -75,6 +75,15 @@ func TestGradingEachStepOfAHorizon(t *testing.T) {
 			t.Errorf("step %d:\n%v", k, c)
 		}
 	}
+	every := verify.Grading{Step: verify.EveryStep, States: 100}
+	graded(t, verify.Pass, s, byStep, every)
+	stationary := verify.Functions(func(x []float64) float64 { return riccati[0] * x[0] * x[0] }, nil)
+	if worst := graded(t, verify.Fail, s, stationary, every).Score(verify.LargestError); worst.Step != 2 {
+		t.Errorf("the worst is %+v", worst)
+	}
+	if c := graded(t, verify.Pass, s, stationary, verify.Grading{}); !strings.Contains(c.String(), "only step 0 is graded") {
+		t.Error(c)
+	}
 	listed := &verify.Answers{}
 	for i := range 40 {
 		x := float64(i) / 40

@@ -39,6 +39,11 @@ func (g *grader) gather() (err error) {
 	if err := g.eachPart(g.gradePart); err != nil {
 		return err
 	}
+	if seen, horizon := g.graded, g.table.Problem.Horizon; seen.steps == 1 && horizon > 1 {
+		g.notef("Of the %d steps, only step %d is graded.", horizon, seen.first)
+	} else if seen.steps < horizon {
+		g.notef("Of the %d steps, %d are graded, from %d to %d.", horizon, seen.steps, seen.first, seen.last)
+	}
 	why := ""
 	if g.left != (leftOut{}) {
 		why = fmt.Sprintf("; left out: %v", g.left)
@@ -59,28 +64,36 @@ func (g *grader) eachPart(visit func(*Answers) error) error {
 		g.total = c.List.Len
 		return c.List.each(p, visit)
 	}
-	total, parts, err := PointsInParts(g.table, g.Region, cmp.Or(g.States, 10_000), g.Seed)
+	// The first step has the full count, and the later ones share as many again.
+	count := cmp.Or(g.States, 10_000)
+	total, parts, err := PointsInParts(g.table, g.Region, count, g.Seed)
 	if err != nil {
 		return err
 	}
-	g.total = total
-	for states := range parts {
-		a := &Answers{States: states}
-		if c.Value != nil {
-			a.Values, err = c.Value(g.Step, states)
+	later := len(g.steps) - 1
+	each := min(total, max(count/max(later, 1), leastPerStep))
+	g.total = total + later*each
+	for i, k := range g.steps {
+		if i > 0 {
+			if _, parts, err = PointsInParts(g.table, g.Region, each, g.Seed+uint64(i)); err != nil {
+				return err
+			}
 		}
-		if c.Law != nil && err == nil {
-			a.Controls, err = c.Law(g.Step, states)
-		}
-		if err := cmp.Or(err, a.check(p, len(states))); err != nil {
-			return err
-		}
-		if err := visit(a); err != nil {
-			return err
+		for states := range parts {
+			a, err := c.ask(k, states)
+			if err := cmp.Or(err, a.check(p, len(states))); err != nil {
+				return err
+			}
+			if err := visit(a); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
+
+// Each step that is asked about costs a reading of its table.
+const mostAskedSteps, leastPerStep = 256, 32
 
 func (g *grader) gradePart(a *Answers) error {
 	batches, err := g.split(a)
@@ -91,7 +104,7 @@ func (g *grader) gradePart(a *Answers) error {
 		if err := g.consult(b); err != nil {
 			return err
 		}
-		g.result.States += len(b.States)
+		g.tally(b)
 		for i := 0; i < len(b.States) && len(g.distinct) < g.leastStates(); i++ {
 			key := [solver.MaxStates + 1]float64{float64(b.k)}
 			copy(key[1:], b.States[i])
@@ -104,6 +117,30 @@ func (g *grader) gradePart(a *Answers) error {
 		}
 	}
 	return nil
+}
+
+// An extent says how much of the problem the graded states cover.
+type extent struct {
+	first, last, steps int
+	largest            float64 // |V*|
+}
+
+// tally counts the graded states of a batch. Batches come in the order of their steps.
+func (g *grader) tally(b *batch) {
+	if len(b.States) == 0 {
+		return
+	}
+	seen := &g.graded
+	if seen.steps == 0 {
+		seen.first, seen.last, seen.steps = b.k, b.k, 1
+	} else if b.k != seen.last {
+		seen.last = b.k
+		seen.steps++
+	}
+	for _, e := range b.truth {
+		seen.largest = max(seen.largest, math.Abs(e.Value))
+	}
+	g.result.States += len(b.States)
 }
 
 // split sorts the answers that lie in the region by their step.

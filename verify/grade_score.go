@@ -107,6 +107,10 @@ func (g *grader) checkCoverage() error {
 		return fmt.Errorf("%d of the candidate's %d states lie outside the table's range, so most of it cannot be graded. "+
 			"If they are in other units, convert them, as with --column; to grade only those inside, name the range of each state with --region", g.left.unasked, g.total)
 	}
+	if len(g.Thresholds)+len(g.Region) == 0 && g.graded.largest < DefaultThresholds()[LargestError]*g.table.Largest {
+		return fmt.Errorf("at the candidate's states the value is at most %.2g of the table's largest, so that a candidate of zeros would pass. "+
+			"If they are in other units, convert them, as with --column; if not, give a threshold, as with --tolerance", g.graded.largest/g.table.Largest)
+	}
 	if unread := g.candidate.Unread; len(unread) > 0 && len(g.Thresholds) == 0 {
 		lacks, name, flag := "values", "value", "--regret"
 		if g.sample.Values != nil {

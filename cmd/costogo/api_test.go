@@ -80,7 +80,7 @@ control = [{ name = "u" }]`), nil)
 		"WriteCSV, ragged":   func() error { return candidate.WriteCSV(io.Discard, []string{"x", "y"}, ragged) },
 		"WriteCSV, nil":      func() error { return candidate.WriteCSV(nil, []string{"x", "y"}, good) },
 		"ReadStates, none":   func() error { return errorOf(candidate.ReadStates(csv, nil)) },
-		"ReadPoints, nil":    func() error { _, _, err := candidate.ReadPoints(csv, nil); return err },
+		"ReadPoints, nil":    func() error { _, _, err := candidate.ReadPoints(csv, nil, false); return err },
 		"Inputs, nil":        func() error { return errorOf(candidate.Inputs(nil, nil)) },
 		"Start, no command":  func() error { return errorOf(candidate.Start(ctx, nil, s, candidate.Options{})) },
 		"Load, nil reader":   func() error { return errorOf(neural.Load(nil, &p)) },
@@ -91,7 +91,6 @@ control = [{ name = "u" }]`), nil)
 		calls["Table, "+name] = func() error { return errorOf(bad.Table(0)) }
 		calls["Lookahead, "+name] = func() error { _, _, err := bad.Lookahead(0, good); return err }
 		calls["Q, "+name] = func() error { return errorOf(bad.Q(0, good, ones)) }
-		calls["Step, "+name] = func() error { return errorOf(bad.Step(0, good, ones, nil)) }
 		calls["Save, "+name] = func() error { return tablefile.Save(path, bad, tablefile.Origin{}) }
 		calls["Audit, "+name] = func() error { return errorOf(verify.Audit(ctx, bad)) }
 		calls["Simulate, "+name] = func() error { return errorOf(verify.Simulate(ctx, bad, good, verify.Simulation{})) }
@@ -101,6 +100,7 @@ control = [{ name = "u" }]`), nil)
 			calls["WarmStart, "+name] = func() error { return errorOf(solver.Solve(ctx, p, solver.Settings{WarmStart: bad})) }
 		}
 		if bad == nil || bad.Box == nil { // these need the grid alone
+			calls["Step, "+name] = func() error { return errorOf(bad.Step(0, good, ones, nil)) }
 			calls["Points, "+name] = func() error { return errorOf(verify.Points(bad, nil, 0, 0)) }
 			calls["Open, "+name] = func() error { return errorOf(candidate.Open(csv, bad, candidate.Options{})) }
 		}

@@ -70,7 +70,7 @@ table's own error cannot change it, and otherwise inconclusive (exit 3).`,
 		})
 	}
 	c.region.addTo(cmd)
-	flags.Var(atLeast{&c.grading.Step, 0}, "step", "grade step `K` of a horizon, unless the candidate has a column k")
+	flags.Var(atLeast{&c.grading.Step, 0}, "step", "grade only step `K` of a horizon, unless the candidate has a column k")
 	flags.StringArrayVar(&c.columns, "column", nil, "give the value, a control or a state in terms of the candidate's columns, as `NAME=FORMULA`")
 	flags.StringVar(&c.reading.Group, "group", "", "read the `GROUP` of an HDF5 file that holds several answers")
 	addInputFlag(cmd, &c.reading.Inputs)
@@ -93,6 +93,9 @@ func (c *compareFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer table.Close()
+	if !cmd.Flags().Changed("step") {
+		c.grading.Step = verify.EveryStep
+	}
 	source, err := c.open(cmd, table.Solution, args[1:])
 	if err != nil {
 		return err

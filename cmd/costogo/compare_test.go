@@ -199,3 +199,14 @@ func TestAProgramAndItsChildrenEndWithCostogo(t *testing.T) {
 		}
 	}
 }
+
+func TestATableWithAHorizonIsGradedAtEveryStep(t *testing.T) {
+	t.Chdir(t.TempDir())
+	text := "horizon = 40\n" + strings.Replace(integratorText, `"x^2`, `"where(k == 39, last, 1)*x^2`, 1)
+	for name, last := range map[string]string{"a": "1", "b": "2"} { // at step 0 no trace of that is left
+		expect(t, exitDone, "solve", writeFile(t, name+".toml", "define.last = "+last+"\n"+text))
+	}
+	expect(t, exitDone, "compare", "a.h5", "a.h5")
+	expect(t, exitDone, "compare", "a.h5", "b.h5", "--step", "0")
+	mentions(t, expect(t, exitFailed, "compare", "a.h5", "b.h5").stdout, "at step 39")
+}

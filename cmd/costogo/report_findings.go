@@ -32,7 +32,7 @@ func findingsPage(f *verify.Findings, of subject) *report.Page {
 	if f.Violated() != nil {
 		verdict = report.Text{Words: "Violated: " + strings.Join(f.Violated(), ", ") + ".", Tone: report.Bad}
 	} else if f.Undecided {
-		verdict = report.Text{Words: "Undecided: a claim could not be tested on this grid.", Tone: report.Doubtful}
+		verdict = report.Text{Words: "Undecided: a claim could not be tested with this table.", Tone: report.Doubtful}
 	}
 	checks := report.Section{Title: "Checks", Paragraphs: f.Notes, Header: []string{"check", "status", "claim", "finding"}}
 	violated, others := report.Section{Title: "Where the trouble is"}, report.Section{Title: "Margins of the checks that pass"}

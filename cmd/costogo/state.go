@@ -27,7 +27,7 @@ func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]
 	}
 	steps = slices.Repeat([]int{f.step}, len(states))
 	if f.file != "" {
-		read, own, err := candidate.ReadPoints(f.file, &s.Problem)
+		read, own, err := candidate.ReadPoints(f.file, &s.Problem, !cmd.Flags().Changed("step"))
 		if err != nil {
 			return nil, nil, err
 		}

@@ -82,7 +82,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, name string) error {
 	case findings.Violated() != nil:
 		return exitWith(exitFailed, "violated: %s", strings.Join(findings.Violated(), ", "))
 	case findings.Undecided:
-		return exitWith(exitInconclusive, "undecided: a claim could not be tested on this grid")
+		return exitWith(exitInconclusive, "undecided: a claim could not be tested with this table")
 	}
 	return err
 }

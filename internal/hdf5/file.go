@@ -106,24 +106,51 @@ func (f *File) Delete(path string) error {
 }
 
 // Arrays returns the paths of the datasets of floats or integers, in all groups,
-// ordered by name. It follows no links to other files.
+// ordered by name. It follows links, to other files too.
 func (f *File) Arrays() (paths []string, err error) {
-	err = do(func(c *call) {
+	err = f.eachLink(func(c *call, path string, object C.hid_t) {
+		if object < 0 || C.H5Iget_type(object) != C.H5I_DATASET {
+			return
+		}
+		if class := C.H5Tget_class(c.temporary(C.H5Dget_type(object))); class == C.H5T_FLOAT || class == C.H5T_INTEGER {
+			paths = append(paths, path)
+		}
+	})
+	return paths, err
+}
+
+// BrokenLinks returns the paths of the links that lead nowhere.
+func (f *File) BrokenLinks() (paths []string, err error) {
+	err = f.eachLink(func(_ *call, path string, object C.hid_t) {
+		if object < 0 {
+			paths = append(paths, path)
+		}
+	})
+	return paths, err
+}
+
+// eachLink shows visit every path in the file with its object, which is negative for a broken link.
+// It enters the groups that symbolic links lead to, but no further ones from there, since those may form a ring.
+func (f *File) eachLink(visit func(c *call, path string, object C.hid_t)) error {
+	var walk func(c *call, group C.hid_t, prefix string)
+	walk = func(c *call, group C.hid_t, prefix string) {
 		var (
 			list *C.char
 			size C.size_t
 		)
-		c.check(C.list_objects(f.id, &list, &size))
+		c.check(C.list_links(group, &list, &size))
 		defer C.free(unsafe.Pointer(list))
-		for path := range strings.FieldsFuncSeq(C.GoStringN(list, C.int(size)), func(r rune) bool { return r == 0 }) {
-			object := c.temporary(C.H5Oopen(f.id, c.text(path), C.H5P_DEFAULT))
-			if C.H5Iget_type(object) != C.H5I_DATASET {
-				continue
+		for link := range strings.FieldsFuncSeq(C.GoStringN(list, C.int(size)), func(r rune) bool { return r == 0 }) {
+			isHard, path := link[0] == 'h', link[1:]
+			object := C.H5Oopen(group, c.text(path), C.H5P_DEFAULT)
+			if isHard || object >= 0 {
+				c.temporary(object)
 			}
-			if class := C.H5Tget_class(c.temporary(C.H5Dget_type(object))); class == C.H5T_FLOAT || class == C.H5T_INTEGER {
-				paths = append(paths, path)
+			visit(c, prefix+path, object)
+			if !isHard && prefix == "" && object >= 0 && C.H5Iget_type(object) == C.H5I_GROUP {
+				walk(c, object, path+"/")
 			}
 		}
-	})
-	return paths, err
+	}
+	return do(func(c *call) { walk(c, f.id, "") })
 }

@@ -47,14 +47,14 @@ static inline herr_t copy_cause(unsigned depth, const H5E_error2_t *error, void 
 static inline void last_cause(char *cause) { H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, copy_cause, cause); }
 
 static inline herr_t print_link(hid_t group, const char *name, const H5L_info_t *link, void *out) {
-	return link->type == H5L_TYPE_HARD && fprintf(out, "%s%c", name, 0) < 0 ? -1 : 0;
+	return fprintf(out, "%c%s%c", link->type == H5L_TYPE_HARD ? 'h' : 's', name, 0) < 0 ? -1 : 0;
 }
 
-// list_objects returns the path of each object in the file, ended by a zero. The caller frees *paths.
-static inline herr_t list_objects(hid_t file, char **paths, size_t *size) {
+// list_links returns the path of each link below a group, after h for hard or s for symbolic, and ended by a zero. The caller frees *paths.
+static inline herr_t list_links(hid_t group, char **paths, size_t *size) {
 	FILE *out = open_memstream(paths, size);
 	if (out == NULL) return -1;
-	herr_t status = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, print_link, out);
+	herr_t status = H5Lvisit(group, H5_INDEX_NAME, H5_ITER_INC, print_link, out);
 	return fclose(out) == 0 ? status : -1;
 }
 

@@ -27,7 +27,7 @@ type Options struct {
 	Inputs []string
 	// Group chooses the group of an HDF5 file, where several hold an answer.
 	Group string
-	// Step chooses the step of a table with a horizon.
+	// Step chooses the step of a table with a horizon, or is [verify.EveryStep].
 	Step int
 	// Timeout is the longest that a program may take over one batch; 0 stands for a minute.
 	Timeout time.Duration
@@ -39,7 +39,11 @@ func (o Options) mapping(table *solver.Solution) (*mapping, error) {
 	if table == nil || len(table.Box) != len(table.Problem.States) {
 		return nil, errors.New("the table is nil, or has no grid")
 	}
-	return newMapping(&table.Problem, o.Columns)
+	m, err := newMapping(&table.Problem, o.Columns)
+	if err == nil {
+		m.needsSteps = o.Step == verify.EveryStep
+	}
+	return m, err
 }
 
 // A Source is a candidate that may hold a file or a program open.

@@ -139,6 +139,9 @@ func TestAModelIsSentToAProgram(t *testing.T) {
 func TestNumbersThatCouldBeTheMissingColumnAreReported(t *testing.T) {
 	for text, want := range map[string][]string{
 		"x1,x2,V,u\n0,0,0,1\n0,1,0,1\n":                        {"V"},
+		"x1,x2,,u\n0,0,7,1\n0,1,7,1\n":                         {"column_3"},
+		"x1,x2,V,u\n0,0,tensor(7.),1\n0,1,tensor(7.),1\n":      {"V"},
+		"x1,x2,value,a\n0,0,0,[-2.5]\n0,1,0,[5.]\n":            {"a"},
 		"x1,x2,value,torque\n0,0,0,5\n0,1,0,5\n":               {"torque"},
 		"x1,x2,value,u,seconds\n0,0,0,1,7\n0,1,0,1,7\n":        nil,
 		"n,x1,x2,value,error,note\n1,0,0,0,5,a\n2,0,1,0,5,b\n": nil,
@@ -217,6 +220,23 @@ func TestStepsOfAHorizon(t *testing.T) {
 	}
 	if _, err = Open(saved(t, []byte("k,x1,value\n0.5,0,1\n")), table, Options{}); err == nil {
 		t.Error("half a step was accepted")
+	}
+}
+
+func TestATimeIsNotTakenForTheStepNorIgnored(t *testing.T) {
+	table := nodesOnly(t, 5)
+	table.Problem.States, table.Problem.Horizon = table.Problem.States[:1], 7
+	path := saved(t, []byte("t,x1,value\n3,0,1\n"))
+	if _, err := Open(path, table, Options{Step: verify.EveryStep}); err == nil || !strings.Contains(err.Error(), `"t" may give the step`) {
+		t.Errorf("got %v", err)
+	}
+	if _, _, err := ReadPoints(path, &table.Problem, true); err == nil {
+		t.Error("the states were read without their time")
+	}
+	for _, o := range []Options{{Step: 2}, {Step: verify.EveryStep, Columns: map[string]string{"k": "t"}}} {
+		if _, err := Open(path, table, o); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

@@ -35,7 +35,9 @@ var (
 		'.': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d*)?$`),
 		',': regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.' ]\d{3})+(,\d*)?$`),
 	}
-	typography = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "’", "'", "∞", "Inf")
+	// printedArray matches a number as Python prints it in a list, an array or a tensor.
+	printedArray = regexp.MustCompile(`^[\w.]*[(\[]+\s*[-+]?\.?\d.*[)\]]$`)
+	typography   = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "’", "'", "∞", "Inf")
 	// missing holds the ways in which programs write a NaN, other than "NaN".
 	missing = []string{"", "na", "n/a", "#n/a", "#num!", "#div/0!", "null", "none", "-nan"}
 )
@@ -81,7 +83,7 @@ func allNumbers(fields []string) bool {
 
 func (c *column) add(text string, line int) {
 	if !c.hasNumber {
-		c.hasNumber = strings.ContainsAny(text, "0123456789") && allNumbers([]string{text})
+		c.hasNumber = strings.ContainsAny(text, "0123456789") && (allNumbers([]string{text}) || printedArray.MatchString(text))
 	}
 	if c.err != nil {
 		return

@@ -39,6 +39,9 @@ func readCSV(r io.Reader, required []string, bare bool) (sheet, error) {
 	mark := sharedMark(columns, h.delimiter)
 	var s sheet
 	for j, name := range h.names {
+		if name == "" && j > 0 && columns[j].hasNumber { // the first is pandas' index
+			name = fmt.Sprint("column_", j+1)
+		}
 		if name != "" {
 			s = append(s, entry{name: name, load: func() (array, error) { return columns[j].finish(mark) }})
 		}
@@ -161,6 +164,8 @@ func (h header) misfit(line int, fields []string) error {
 	switch {
 	case strings.HasPrefix(fields[0], "#"):
 		advice = "; it begins with #, but is too like a row to be taken for a comment"
+	case h.delimiter != ',' && len(fields) == len(h.names)+1:
+		advice = "; if the first is a row's name, as from R, name that column too, or save with row.names = FALSE"
 	case h.delimiter == ',' && len(fields) > len(h.names):
 		advice = "; with decimal commas, separate the fields by semicolons"
 	}

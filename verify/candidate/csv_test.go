@@ -49,6 +49,7 @@ var savedForms = map[string]string{
 	"a comment that names them":     "# columns are x2, x1, or so\nx1,x2\n0.5,-1.125\n1234,2\n",
 	"such a comment below":          "x1,x2\n# x1 and x2 are in radians\n0.5,-1.125\n1234,2\n",
 	"savetxt, header with commas":   "# x1,x2\n5.0e-01 -1.125e+00\n1.234e+03 2.0e+00\n",
+	"a comment, and no header":      "# some starts\n0.5,-1.125\n1234,2\n",
 	"pandas without names":          ",0,1\n0,0.5,-1.125\n1,1234,2\n",
 }
 
@@ -92,6 +93,9 @@ var badTexts = map[string]string{
 	"1,2\n#NV,3\n":                  "line 2",
 	"x1,x2\n1,2\n# x2,x1\n3,4\n":    "another order",
 	"3,4,5\nx1,x2,u\n1,2,3\n":       "above the header",
+	"# x2 (m/s), x1 (m)\n1,2\n":     "seems to name the columns",
+	"# speed angle\n1 2\n":          "seems to name the columns",
+	"\"x1\" \"x2\"\n\"1\" 0.5 2\n":  "row.names",
 	"0,1\n0.5,0.25\n":               "pandas",
 }
 
@@ -175,7 +179,7 @@ func FuzzCSV(f *testing.F) {
 }
 
 func TestALoneColumn(t *testing.T) {
-	for _, text := range []string{"x\n0,5\n-1,25\n", "0,5\n-1,25\n", "####\nx\n0.5\n# x again\n-1.25\n"} {
+	for _, text := range []string{"x\n0,5\n-1,25\n", "0,5\n-1,25\n", ",0\n0,0.5\n1,-1.25\n", "####\nx\n0.5\n# x again\n-1.25\n"} {
 		if got, err := readStates(strings.NewReader(text), []string{"x"}); err != nil || !reflect.DeepEqual(got, [][]float64{{0.5}, {-1.25}}) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}

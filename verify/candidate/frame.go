@@ -3,6 +3,7 @@ package candidate
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -121,6 +122,9 @@ func (f *frame) steps() ([]int32, error) {
 	if !f.hasHorizon {
 		return nil, nil
 	}
+	if err := f.checkTimes(); err != nil {
+		return nil, err
+	}
 	column, err := f.target(stepName)
 	if column == nil || err != nil {
 		return nil, err
@@ -138,6 +142,26 @@ func (f *frame) steps() ([]int32, error) {
 		}
 	}
 	return steps, nil
+}
+
+// timeName matches the usual names of time, which may count steps or seconds.
+var timeName = regexp.MustCompile(`(?i)^(t|times?|time.?steps?|steps|stages?|periods?)$`)
+
+// checkTimes refuses rows whose step would be guessed although the file tells their time.
+func (f *frame) checkTimes() error {
+	if _, hasSteps, _ := f.find(stepName); hasSteps || f.formulas[stepName].reads != nil || !f.needsSteps {
+		return nil
+	}
+	for _, e := range f.unused() {
+		if !timeName.MatchString(e.name) {
+			continue
+		}
+		// Along a leading axis the steps are known, and only times that run backwards belie them.
+		if a, err := e.load(); err == nil && (f.known[stepName] == nil || a.size() > 1 && a.at(0) > a.at(a.size()-1)) {
+			return fmt.Errorf("%s may give the step: name it k if it counts the steps from 0; if not, remove it or give the step with --step", excerpt(e.name))
+		}
+	}
+	return nil
 }
 
 // all returns the columns of targets that must be there.
@@ -183,6 +207,9 @@ func (f *frame) column(name string) (series, error) {
 	stored, found, err := f.find(name)
 	if !found || err != nil {
 		return nil, err
+	}
+	if name == stepName && stored.size() == 1 { // all rows are of one step
+		return func(rows []int) []float64 { return slices.Repeat([]float64{stored.at(0)}, len(rows)) }, nil
 	}
 	want := f.like.squeezed()
 	a, isNamed := stored.squeezed().alignedTo(want.names)

@@ -12,7 +12,7 @@ import (
 // resolveGroups names the arrays of a file that has groups, given a sheet that names them by their paths.
 //
 // An array goes by the last part of its path. Where a name that is wanted stands in several groups, the answer is in
-// the group home or, if that is "", in the outermost that holds a value or a control. Its own array counts, or else that
+// the group home or, if that is "", in the one that holds a value or a control and lies around all others that do. Its own array counts, or else that
 // of the nearest group around it. A group that has a different one holds something else, and its arrays keep their paths.
 func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
 	home, isChosen := path.Clean("/"+home), home != ""
@@ -30,7 +30,8 @@ func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
 	}
 	for _, name := range m.spellings(slices.Concat([]string{valueName}, m.controls)) {
 		if found := holders(name); !isChosen && found != nil {
-			if home = found[0].group(); len(found) > 1 && found[1].group() != home && strings.Count(found[0].name, "/") == strings.Count(found[1].name, "/") {
+			home = found[0].group()
+			if slices.ContainsFunc(found, func(e entry) bool { return !isWithin(e.group(), home) && !isSame(e, found[0]) }) {
 				return nil, ambiguous(name, found)
 			}
 			break

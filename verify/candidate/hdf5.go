@@ -25,7 +25,7 @@ func openHDF5(name string, fromMATLAB bool, table *solver.Solution, m *mapping, 
 	}
 	defer file.Close()
 	if !errors.Is(tablefile.Recognize(name), tablefile.ErrForeign) {
-		return openTable(name, m, o)
+		return openTable(name, table, m, o)
 	}
 	paths, err := file.Arrays()
 	if err != nil {
@@ -37,6 +37,15 @@ func openHDF5(name string, fromMATLAB bool, table *solver.Solution, m *mapping, 
 		if mark, _ := file.Text(p, "NAME"); !strings.Contains(p, "#refs#") && !strings.HasPrefix(mark, "This is a netCDF dimension but not") {
 			s = append(s, entry{name: p, load: func() (array, error) { return readDataset(file, p, fromMATLAB) }})
 		}
+	}
+	broken, err := file.BrokenLinks()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range broken {
+		s = append(s, entry{name: p, load: func() (array, error) {
+			return array{}, fmt.Errorf("%s is a link to something that cannot be opened: put the file that it names beside this one", excerpt(p))
+		}})
 	}
 	if len(s) == 0 {
 		return nil, errors.New("the file holds no arrays of numbers")
@@ -52,6 +61,7 @@ func readDataset(file *hdf5.File, path string, fromMATLAB bool) (array, error) {
 	if err != nil {
 		return array{}, err
 	}
+	defer dataset.Close() // one in a linked file is not closed with this file
 	if _, err := countNumbers(dataset.Shape()); err != nil {
 		return array{}, fmt.Errorf("%s: %w", excerpt(path), err)
 	}
@@ -95,7 +105,7 @@ func unpack(file *hdf5.File, path string, data []float64) error {
 	return nil
 }
 
-func openTable(name string, m *mapping, o Options) (*Source, error) {
+func openTable(name string, table *solver.Solution, m *mapping, o Options) (*Source, error) {
 	if len(o.Columns) > 0 || o.Group != "" {
 		return nil, errNoColumns
 	}
@@ -105,6 +115,9 @@ func openTable(name string, m *mapping, o Options) (*Source, error) {
 	}
 	if s := file.Solution; !s.Converged && o.Stderr != nil {
 		fmt.Fprintf(o.Stderr, "warning: the candidate %s has not converged (residual %.2g)\n", name, s.Residual)
+	}
+	if o.Step == verify.EveryStep && file.Solution.Steps() != table.Steps() { // their later steps do not correspond
+		o.Step = 0
 	}
 	own, _ := newMapping(&file.Solution.Problem, nil) // only formulas can be at fault
 	source := &Source{release: file.Close}

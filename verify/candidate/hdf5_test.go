@@ -5,6 +5,7 @@ package candidate
 import (
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +49,16 @@ def hdf5(name, groups, **options):
 hdf5("history.h5", {"": arrays, "history": {"value": np.zeros(9)}})
 hdf5("shared-axes.h5", {"critic": {"x1": x1, "x2": x2, "value": value}, "actor": {"x1": x1, "x2": x2, "u": u}})
 hdf5("two-runs.h5", {"first": dict(arrays, value=0*value), "second": arrays})
+hdf5("two-depths.h5", {"exact": arrays, "mine/first": dict(arrays, value=0*value)})
+for name, link in {
+    "linked.h5": h5py.ExternalLink("history.h5", "value"), "soft.h5": h5py.SoftLink("/kept/value"), "broken.h5": h5py.ExternalLink("absent.h5", "value"),
+}.items():
+    hdf5(name, {"": {"x1": x1, "x2": x2, "u": u}, "kept": {"value": value}})
+    with h5py.File(name, "a") as f:
+        f["value"], f["ring"] = link, h5py.SoftLink("/")
+with h5py.File("linked-group.h5", "w") as f:
+    f["run"] = h5py.ExternalLink("two-runs.h5", "second")
+np.savez("one-step.npz", k=3, **arrays)
 hdf5("lzf.h5", {"": dict(arrays, value=np.zeros((7, 5)))}, compression="lzf")
 for name, source in {"virtual.h5": "history.h5", "orphan.h5": "absent.h5"}.items():
     hdf5(name, {"": {"x1": x1, "x2": x2, "u": u}})
@@ -66,7 +77,7 @@ func TestFilesOfOtherWriters(t *testing.T) {
 	folder := t.TempDir()
 	python.Run(t, otherWriters, folder)
 	t.Chdir(folder)
-	for _, name := range []string{"turned.nc", "packed.nc", "history.h5", "shared-axes.h5", "virtual.h5"} {
+	for _, name := range []string{"turned.nc", "packed.nc", "history.h5", "shared-axes.h5", "virtual.h5", "linked.h5", "soft.h5", "linked-group.h5"} {
 		holdsTheExactAnswer(t, name, Options{}, true)
 	}
 	holdsTheExactAnswer(t, "two-runs.h5", Options{Group: "second"}, true)
@@ -85,8 +96,14 @@ func TestFilesOfOtherWriters(t *testing.T) {
 			}
 		}
 	}
+	timed := nodesOnly(t, 7, 5)
+	timed.Problem.Horizon = 5
+	if source, err := Open("one-step.npz", timed, Options{}); err != nil || !slices.Equal(source.Listed.Steps, slices.Repeat([]int{3}, 35)) {
+		t.Errorf("one step: %v", err)
+	}
 	for name, want := range map[string]string{
 		"two-runs.h5": "--group /first", "lzf.h5": `compression="gzip"`, "orphan.h5": "absent.h5", "held.h5": "open for writing",
+		"two-depths.h5": "--group", "broken.h5": "is a link",
 	} {
 		if _, err := Open(name, nodesOnly(t, 7, 5), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)

@@ -2,6 +2,7 @@ package candidate
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -68,13 +69,13 @@ func findHeader(lines, required []string, bare bool) (header, error) {
 			h.line = all[slices.IndexFunc(all, func(earlier header) bool { return slices.Equal(earlier.names, h.names) })].line
 			return h, h.checkAbove(lines)
 		}
-		if h, fits := newHeader(required, required, ',', min(i, rule)).fittedTo(line); bare && fits {
+		named := headersIn(line, i+1, required, bare)
+		if h, fits := newHeader(required, required, ',', min(i, rule)).fittedTo(line); bare && fits && named == nil {
 			if !isRule(line) {
-				return h, h.checkNotNumbered(line, i+1)
+				return h, cmp.Or(h.checkNotNumbered(line, i+1), h.checkNotNamedAbove(lines[:i]))
 			}
 			rule = h.line
 		}
-		named := headersIn(line, i+1, required, bare)
 		if line[0] != '#' {
 			pending, bare = nil, false
 		}
@@ -154,6 +155,20 @@ func (h header) checkAbove(lines []string) error {
 
 // isRule reports whether a line has only #, as a title may, and so may a lone column that is too narrow for its number.
 func isRule(line string) bool { return strings.Trim(line, "# \n") == "" }
+
+// checkNotNamedAbove refuses to take columns by their order if the comment just above them has a name for each, as numpy.savetxt writes it.
+func (h header) checkNotNamedAbove(above []string) error {
+	for _, delimiter := range delimiters {
+		if len(above) == 0 || len(h.names) == 1 || delimiter == ' ' && h.delimiter != ' ' {
+			continue
+		}
+		if names := headerFields(above[len(above)-1], delimiter); len(names) == len(h.names) {
+			return fmt.Errorf("line %d seems to name the columns %s, but the states are %s: give it those names, in the columns' order",
+				len(above), listed(names), listed(h.names))
+		}
+	}
+	return nil
+}
 
 // checkNotNumbered refuses a first row that is also the header which pandas gives to columns without names.
 func (h header) checkNotNumbered(line string, number int) error {

@@ -111,7 +111,7 @@ func (f *frame) stepAxis(axes []array, size, horizon int) (array, bool) {
 		return array{}, false
 	}
 	if a, found, _ := f.find(stepName); found {
-		return a.squeezed(), true
+		return a.squeezed(), a.size() > 1
 	}
 	for _, axis := range axes {
 		size /= max(axis.size(), 1)

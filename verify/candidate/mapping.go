@@ -19,6 +19,7 @@ const (
 type mapping struct {
 	states, controls []string
 	hasHorizon       bool
+	needsSteps       bool // the user has not said which step the rows are of
 	formulas         map[string]columnFormula
 }
 

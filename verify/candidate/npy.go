@@ -92,6 +92,7 @@ func readNPY(r *bufio.Reader, size int64) (array, error) {
 // The header is a Python dictionary, which each writer spells in its own way.
 var (
 	npyKind    = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([^'"]*)['"]`)
+	npyFields  = regexp.MustCompile(`['"]descr['"]\s*:\s*\[`)
 	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 )
@@ -99,7 +100,7 @@ var (
 // readNPYHeader reads versions 1 to 3, which differ only in the size of the header's length, and in its encoding.
 func readNPYHeader(r io.Reader) (kind string, fortran bool, shape []int, err error) {
 	const longest = 1 << 20
-	errDamaged := errors.New("the array's header is damaged, or not that of plain numbers")
+	errDamaged := errors.New("the array's header is damaged")
 	start, length := make([]byte, len(magicNPY)+2), make([]byte, 4)
 	if _, err := io.ReadFull(r, start); err != nil || !begins(start, magicNPY) {
 		return "", false, nil, errDamaged
@@ -114,6 +115,9 @@ func readNPYHeader(r io.Reader) (kind string, fortran bool, shape []int, err err
 		_, err = io.ReadFull(r, text)
 	}
 	kinds, orders, shapes := npyKind.FindSubmatch(text), npyFortran.FindSubmatch(text), npyShape.FindSubmatch(text)
+	if kinds == nil && npyFields.Match(text) {
+		return "", false, nil, errors.New("the array has named fields, not plain numbers: save each under its name, with numpy.savez")
+	}
 	if err != nil || len(text) == longest || kinds == nil || orders == nil || shapes == nil {
 		return "", false, nil, errDamaged
 	}

@@ -57,7 +57,7 @@ func Start(ctx context.Context, command []string, table *solver.Solution, o Opti
 	states, err := verify.Points(table, nil, 7, 0)
 	var first *verify.Answers
 	if err == nil {
-		first, err = p.ask(o.Step, states)
+		first, err = p.ask(max(o.Step, 0), states)
 	}
 	if err != nil {
 		return nil, errors.Join(err, source.Close())

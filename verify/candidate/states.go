@@ -26,12 +26,14 @@ func ReadStates(path string, names []string) ([][]float64, error) {
 }
 
 // ReadPoints is [ReadStates] for the states of a problem. Where that has a horizon, it also returns
-// the step of each row, from a column k; steps is nil if there is none.
-func ReadPoints(path string, p *solver.Problem) (states [][]float64, steps []int, err error) {
+// the step of each row, from a column k; steps is nil if there is none. If needsSteps
+// is set, a column such as "time" in place of k is an error.
+func ReadPoints(path string, p *solver.Problem, needsSteps bool) (states [][]float64, steps []int, err error) {
 	m, err := newMapping(p, nil)
 	if err != nil {
 		return nil, nil, err
 	}
+	m.needsSteps = needsSteps
 	a, err := readStatesFile(path, m)
 	return a.States, a.Steps, err
 }

@@ -42,7 +42,7 @@ func (f *frame) unread() (names []string) {
 		}
 		switch a, err := e.load(); {
 		case errors.As(err, &notNumbers{}):
-		case err != nil, (a.size() == rows || a.size() == rows*len(f.controls)) && !a.countsRows():
+		case err != nil, a.size() > 0 && a.size()%max(rows, 1) == 0 && !a.countsRows():
 			names = append(names, e.name)
 		}
 	}
