@@ -132,7 +132,7 @@ func TestAnUnconvergedTableIsMarkedAndFlagged(t *testing.T) {
 
 func TestAHorizonStreamsAndEvalTakesAStep(t *testing.T) {
 	t.Chdir(t.TempDir())
-	expect(t, 0, "solve", writeFile(t, "a.toml", "horizon = 300\n"+golden))
+	expect(t, 0, "solve", writeFile(t, "a.toml", "horizon = 300\n"+golden), "--points", "301")
 	for step, p := range map[string]float64{"0": math.Phi, "297": 1.6, "298": 1.5, "299": 1} { // P ← 1 + P/(1 + P), back from 0
 		expectValue(t, p, "a.h5", "--at", "1", "--step", step)
 	}

@@ -139,6 +139,8 @@ func TestAModelIsSentToAProgram(t *testing.T) {
 func TestNumbersThatCouldBeTheMissingColumnAreReported(t *testing.T) {
 	for text, want := range map[string][]string{
 		"x1,x2,V,u\n0,0,0,1\n0,1,0,1\n":                        {"V"},
+		",x1,x2,u\n0.5,0,0,1\n1.5,0,1,1\n":                     {"column_1"},
+		",x1,x2,u\n7,0,0,1\n3,0,1,1\n":                         nil,
 		"x1,x2,,u\n0,0,7,1\n0,1,7,1\n":                         {"column_3"},
 		"x1,x2,V,u\n0,0,tensor(7.),1\n0,1,tensor(7.),1\n":      {"V"},
 		"x1,x2,value,a\n0,0,0,[-2.5]\n0,1,0,[5.]\n":            {"a"},

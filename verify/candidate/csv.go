@@ -39,7 +39,7 @@ func readCSV(r io.Reader, required []string, bare bool) (sheet, error) {
 	mark := sharedMark(columns, h.delimiter)
 	var s sheet
 	for j, name := range h.names {
-		if name == "" && j > 0 && columns[j].hasNumber { // the first is pandas' index
+		if isIndex := j == 0 && columns[j].mark == 0; name == "" && columns[j].hasNumber && !isIndex { // as pandas writes it
 			name = fmt.Sprint("column_", j+1)
 		}
 		if name != "" {
