@@ -159,6 +159,9 @@ func TestBellmanResidual(t *testing.T) {
 }
 
 func TestTheVerdictRespectsTheErrorBar(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it grades eight candidates, some on a large table")
+	}
 	coarse, exact := coarseTable(t), verify.Functions(optimalValue, optimalLaw)
 	for _, m := range []verify.Measure{verify.LargestError, verify.RMSError, verify.MeanError, verify.Regret, verify.ClosedLoop} {
 		c := graded(t, verify.Inconclusive, coarse, exact, verify.Grading{Thresholds: thresholds{m: 1e-5}})

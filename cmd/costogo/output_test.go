@@ -77,6 +77,9 @@ func TestACheckpointOfAnotherProblemIsLeftAlone(t *testing.T) {
 }
 
 func TestAFullDiskLeavesEveryEarlierFile(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs four commands twice")
+	}
 	if !subprocess.Run(t) {
 		return
 	}

@@ -112,6 +112,9 @@ func TestReportSlicesThroughTheEquilibriumOrWhereItIsTold(t *testing.T) {
 }
 
 func TestReportSavesPicturesAndHarmsNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it draws every picture in three formats")
+	}
 	t.Chdir(t.TempDir())
 	expect(t, 0, "solve", writeFile(t, "a.toml", "horizon = 4\n"+ledge))
 	for format, magic := range map[string]string{"png": "\x89PNG", "svg": "<?xml", "pdf": "%PDF"} {
