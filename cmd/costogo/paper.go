@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/examples"
+	"example.org/costogo/cmd/costogo/internal/paper"
 	"example.org/costogo/internal/atomicfile"
-	"example.org/costogo/internal/paper"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/problemfile"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.org/costogo/internal/report"
+	"example.org/costogo/cmd/costogo/internal/report"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/tablefile"
 )

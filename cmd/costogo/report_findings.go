@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.org/costogo/internal/report"
+	"example.org/costogo/cmd/costogo/internal/report"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
 )
