@@ -14,6 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
 	"example.org/costogo/verify/candidate"
@@ -110,7 +111,7 @@ func (c *compareFlags) run(cmd *cobra.Command, args []string) error {
 		failure = comparisonPage(comparison, shellquote.Join(args[1:]...), subject{args[0], &table.Solution.Problem, table.Origin.Text}).Save(c.report)
 	}
 	if c.asJSON {
-		err = writeJSON(cmd.OutOrStdout(), comparison)
+		err = result.WriteJSON(cmd.OutOrStdout(), comparison)
 	} else {
 		_, err = fmt.Fprint(cmd.OutOrStdout(), comparison)
 	}

@@ -4,19 +4,14 @@ import (
 	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"iter"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
-	"example.org/costogo/verify/candidate"
 )
 
 type evalFlags struct {
@@ -66,11 +61,11 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	switch {
 	case f.json:
-		err = writeAnswersJSON(out, s, answers)
+		err = result.WriteAnswersJSON(out, s, answers)
 	case f.csv:
-		err = writeAnswersCSV(out, &s.Problem, answers)
+		err = result.WriteAnswersCSV(out, &s.Problem, answers)
 	default:
-		err = writeAnswers(out, &s.Problem, answers)
+		err = result.PrintAnswers(out, &s.Problem, answers)
 	}
 	if failure != nil {
 		return failure
@@ -78,32 +73,26 @@ func (f *evalFlags) run(cmd *cobra.Command, path string) error {
 	return cmp.Or(err, out.Flush())
 }
 
-// An answer is what a table says of a state at a step.
-type answer struct {
-	state []float64
-	k     int
-	solver.Estimate
-}
-
 // evalRows is the most states that are evaluated at a time.
 const evalRows = 1 << 15
 
 // evaluate yields the answers in order. If it stops early, it sets failure.
-func evaluate(s *solver.Solution, states [][]float64, steps []int, failure *error) iter.Seq[answer] {
-	return func(yield func(answer) bool) {
+func evaluate(s *solver.Solution, states [][]float64, steps []int, failure *error) iter.Seq[result.Answer] {
+	return func(yield func(result.Answer) bool) {
 		for first := 0; first < len(states); first += evalRows {
-			answers, byStep := make([]answer, min(evalRows, len(states)-first)), map[int][]int{}
+			answers, byStep := make([]result.Answer, min(evalRows, len(states)-first)), map[int][]int{}
 			for i := range answers {
-				answers[i] = answer{state: states[first+i], k: steps[first+i]}
-				byStep[answers[i].k] = append(byStep[answers[i].k], i)
+				answers[i] = result.Answer{State: states[first+i], K: steps[first+i]}
+				byStep[answers[i].K] = append(byStep[answers[i].K], i)
 			}
 			for _, k := range slices.Sorted(maps.Keys(byStep)) {
 				asked := make([][]float64, len(byStep[k]))
 				for j, i := range byStep[k] {
-					asked[j] = answers[i].state
+					asked[j] = answers[i].State
 				}
 				estimates, err := s.Eval(k, asked)
-				if *failure = err; err != nil {
+				if err != nil {
+					*failure = err
 					return
 				}
 				for j, i := range byStep[k] {
@@ -117,68 +106,4 @@ func evaluate(s *solver.Solution, states [][]float64, steps []int, failure *erro
 			}
 		}
 	}
-}
-
-func writeAnswersJSON(out io.Writer, s *solver.Solution, answers iter.Seq[answer]) error {
-	type answerJSON struct {
-		State     []float64 `json:"state"`
-		K         *int      `json:"k,omitzero"`
-		Value     float64   `json:"value"`
-		Control   []float64 `json:"control"`
-		Error     float64   `json:"error"`
-		Status    []string  `json:"status"`
-		Converged bool      `json:"converged"`
-	}
-	return writeJSON(out, jsonList[answerJSON](mapped(answers, func(a answer) answerJSON {
-		return answerJSON{a.state, stepOrNil(&s.Problem, a.k), a.Value, a.Control, a.Error, statusNames(a.Status), s.Converged}
-	})))
-}
-
-func writeAnswersCSV(out io.Writer, p *solver.Problem, answers iter.Seq[answer]) error {
-	return candidate.StreamCSV(out, answerHeader(p), mapped(answers, func(a answer) []float64 {
-		return withStep(p, slices.Concat(a.state, []float64{a.Value, a.Error}, a.Control), float64(a.k))
-	}))
-}
-
-func answerHeader(p *solver.Problem) []string {
-	return withStep(p, slices.Concat(stateNames(p), []string{"value", "error"}, controlNames(p)), "k")
-}
-
-func writeAnswers(out io.Writer, p *solver.Problem, answers iter.Seq[answer]) error {
-	return writeColumns(out, answerHeader(p), mapped(answers, func(a answer) (cells []string) {
-		for _, x := range a.state {
-			cells = append(cells, formatNumber(x))
-		}
-		cells = append(cells, formatWithin(a.Value, a.Error), formatBar(a.Error))
-		for j, u := range a.Control {
-			cells = append(cells, formatControl(u, p.Controls[j]))
-		}
-		cells = withStep(p, cells, strconv.Itoa(a.k))
-		if names := statusNames(a.Status); names != nil {
-			cells[len(cells)-1] += fmt.Sprintf("  (%s)", strings.ReplaceAll(strings.Join(names, ", "), "_", " "))
-		}
-		return cells
-	}))
-}
-
-// formatControl gives a continuous control few digits: it has no error bar, and is less well known than the value.
-func formatControl(u float64, c solver.Control) string {
-	switch {
-	case math.IsNaN(u):
-		return "none"
-	case len(c.Values) > 0:
-		return formatNumber(u)
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(u, 'e', 3, 64), 64)
-	return formatNumber(rounded)
-}
-
-func statusNames(flags solver.Status) []string {
-	var names []string
-	for _, status := range statuses {
-		if flags&status.flag != 0 {
-			names = append(names, status.name)
-		}
-	}
-	return names
 }

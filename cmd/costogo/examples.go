@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/examples"
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver/problemfile"
 )
 
@@ -34,21 +35,14 @@ func newExamplesCommand() *cobra.Command {
 }
 
 func listExamples(out io.Writer) error {
-	w := newColumns(out)
+	w := result.NewColumns(out)
 	for _, name := range examples.Names() {
 		text, _ := examples.Text(name)
 		file, err := problemfile.Parse(name, text, nil)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\n", name, plural(len(file.Problem.States), "state"), file.Problem.Name)
+		fmt.Fprintf(w, "%s\t%s\t%s\n", name, result.Plural(len(file.Problem.States), "state"), file.Problem.Name)
 	}
 	return w.Flush()
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

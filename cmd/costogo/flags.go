@@ -63,3 +63,7 @@ func (b *byteSize) Set(text string) error {
 }
 
 func formatBytes(n int64) string { return humanize.Bytes(uint64(n)) }
+
+func addJSONFlag(cmd *cobra.Command, on *bool) {
+	cmd.Flags().BoolVar(on, "json", false, "print the result as JSON, where an infinite value is null")
+}

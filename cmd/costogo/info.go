@@ -3,13 +3,11 @@ package main
 import (
 	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/tablefile"
 )
@@ -44,8 +42,8 @@ func printProblem(cmd *cobra.Command, origin tablefile.Origin) error {
 	if origin.Text == "" {
 		return solver.ErrNoPlant
 	}
-	for _, f := range overrideFacts(origin) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "note: it was solved with --set", shellquote.Join(printable(f.text)))
+	for _, f := range result.OverrideFacts(origin) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "note: it was solved with --set", shellquote.Join(result.Printable(f.Text)))
 	}
 	_, err := io.WriteString(cmd.OutOrStdout(), origin.Text)
 	return err
@@ -55,40 +53,13 @@ func printInfo(out io.Writer, table *tablefile.File, path string, asJSON bool) e
 	if err := table.Check(); err != nil {
 		return err
 	}
-	m, err := summarize(table.Solution, path)
+	m, err := result.Summarize(table.Solution, path)
 	if err != nil {
 		return err
 	}
-	origin := table.Origin
 	if asJSON {
-		return writeJSON(out, struct {
-			*summary
-			FormatVersion  int               `json:"format_version"`
-			ProgramVersion string            `json:"program_version"`
-			Problem        string            `json:"problem"`
-			Overrides      map[string]string `json:"overrides"`
-			Iterates       int               `json:"iterates"`
-		}{m, tablefile.FormatVersion, origin.Version, origin.Text, origin.Overrides, table.Iterates})
+		return result.WriteJSON(out, result.NewInfo(m, table))
 	}
-	m.print(out, append(originFacts(table), fact{"checksums", "all hold"})...)
+	m.Print(out, append(result.OriginFacts(table), result.Fact{Label: "checksums", Text: "all hold"})...)
 	return nil
-}
-
-func originFacts(table *tablefile.File) []fact {
-	facts := overrideFacts(table.Origin)
-	if table.Origin.Text == "" {
-		facts = append(facts, fact{"plant", "none: the table was solved from Go functions"})
-	}
-	if table.Iterates > 0 {
-		facts = append(facts, fact{"iterates", fmt.Sprint(table.Iterates, " kept")})
-	}
-	return append(facts, fact{"file", strings.TrimSpace(fmt.Sprintf("format %d, from costogo %s", tablefile.FormatVersion, table.Origin.Version))})
-}
-
-func overrideFacts(origin tablefile.Origin) []fact {
-	var facts []fact
-	for _, name := range slices.Sorted(maps.Keys(origin.Overrides)) {
-		facts = append(facts, fact{"set", name + "=" + origin.Overrides[name]})
-	}
-	return facts
 }

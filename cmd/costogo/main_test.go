@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -91,16 +90,6 @@ func mentions(t *testing.T, text string, parts ...string) {
 		if !strings.Contains(text, part) {
 			t.Errorf("no %q in:\n%s", part, text)
 		}
-	}
-}
-
-func TestJSONHasNullForWhatIsNotFinite(t *testing.T) {
-	var out strings.Builder
-	if err := writeJSON(&out, map[string][]float64{"x": {0.1, math.Inf(1), math.Inf(-1), math.NaN()}}); err != nil {
-		t.Fatal(err)
-	}
-	if want := `{"x": [0.1, null, null, null]}` + "\n"; out.String() != want {
-		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
 

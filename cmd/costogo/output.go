@@ -70,9 +70,6 @@ func beginsWith(path, text string) bool {
 	return err == nil && string(start) == text
 }
 
-// stem returns a file's name without its folder and extension.
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
-
 // asArgument returns a path that no command takes for a flag.
 func asArgument(path string) string {
 	if strings.HasPrefix(path, "-") {

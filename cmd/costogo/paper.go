@@ -10,6 +10,7 @@ import (
 
 	"example.org/costogo/cmd/costogo/internal/examples"
 	"example.org/costogo/cmd/costogo/internal/paper"
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/problemfile"
@@ -67,7 +68,7 @@ func (f *paperFlags) run(cmd *cobra.Command) error {
 		}
 		problems[i] = file.Problem
 	}
-	result, err := paper.Reproduce(cmd.Context(), problems[0], problems[1], paper.Options{
+	reproduction, err := paper.Reproduce(cmd.Context(), problems[0], problems[1], paper.Options{
 		TablesOnly: f.tablesOnly, Samples: f.samples,
 		Progress: func(task string) { fmt.Fprintln(cmd.ErrOrStderr(), task) },
 	})
@@ -75,10 +76,10 @@ func (f *paperFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	files := []string{claims}
-	if err := atomicfile.Write(claims, []byte(result.Markdown())); err != nil {
+	if err := atomicfile.Write(claims, []byte(reproduction.Markdown())); err != nil {
 		return err
 	}
-	for _, figure := range result.Figures {
+	for _, figure := range reproduction.Figures {
 		files = append(files, filepath.Join(f.output, fmt.Sprintf("figure-%02d.%s", figure.Number, f.format)))
 		if err := figure.Save(files[len(files)-1]); err != nil {
 			return err
@@ -86,14 +87,11 @@ func (f *paperFlags) run(cmd *cobra.Command) error {
 	}
 	out := cmd.OutOrStdout()
 	if f.json {
-		return writeJSON(out, struct {
-			Claims []paper.Claim `json:"claims"`
-			Files  []string      `json:"files"`
-		}{result.Claims, files})
+		return result.WriteJSON(out, result.Paper{Claims: reproduction.Claims, Files: files})
 	}
-	for _, c := range result.Claims {
+	for _, c := range reproduction.Claims {
 		fmt.Fprintf(out, "%-8s Example %d: %s\n%-8s %s\n", c.Verdict, c.Example, c.Paper, "", c.Computed)
 	}
-	_, err = fmt.Fprintf(out, "\nWrote claims.md and %d figures to %s\n", len(result.Figures), f.output)
+	_, err = fmt.Fprintf(out, "\nWrote claims.md and %d figures to %s\n", len(reproduction.Figures), f.output)
 	return err
 }

@@ -2,17 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"iter"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"example.org/costogo/solver"
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/verify"
-	"example.org/costogo/verify/candidate"
 )
 
 func newPointsCommand() *cobra.Command {
@@ -42,7 +37,7 @@ a column for each control, or both, and give the file to "costogo compare".`,
 			if err != nil {
 				return err
 			}
-			return writePoints(cmd.OutOrStdout(), &table.Solution.Problem, parts, inputs, asJSON)
+			return result.WritePoints(cmd.OutOrStdout(), &table.Solution.Problem, parts, inputs, asJSON)
 		},
 	}
 	cmd.Flags().Var(atLeast{&count, 1}, "count", "write a sample of `N` states (default: every node)")
@@ -51,43 +46,6 @@ a column for each control, or both, and give the file to "costogo compare".`,
 	addInputFlag(cmd, &inputs)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
-}
-
-func writePoints(out io.Writer, p *solver.Problem, parts iter.Seq[[][]float64], inputs []string, asJSON bool) error {
-	inputsAt, err := candidate.Inputs(p, inputs)
-	if err != nil {
-		return err
-	}
-	if inputs != nil { // a formula that fails does so before anything is printed
-		for states := range parts {
-			if _, err := inputsAt(states); err != nil {
-				return err
-			}
-		}
-	}
-	inputsOf := func(states [][]float64) [][]float64 {
-		rows, _ := inputsAt(states)
-		return rows
-	}
-	names := stateNames(p)
-	if asJSON {
-		return writeJSON(out, struct {
-			Names  []string            `json:"names"`
-			States jsonList[[]float64] `json:"states"`
-			Inputs jsonList[[]float64] `json:"inputs"`
-		}{names, jsonList[[]float64](flattened(parts)), jsonList[[]float64](flattened(mapped(parts, inputsOf)))})
-	}
-	for j := range inputs {
-		names = append(names, fmt.Sprint("input", j+1))
-	}
-	return candidate.StreamCSV(out, names, flattened(mapped(parts, func(states [][]float64) [][]float64 {
-		if inputs != nil {
-			for i, extra := range inputsOf(states) {
-				states[i] = slices.Concat(states[i], extra)
-			}
-		}
-		return states
-	})))
 }
 
 func addInputFlag(cmd *cobra.Command, inputs *[]string) {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 )
 
@@ -64,7 +65,7 @@ func describeProgress(p solver.Progress) string {
 	if p.Left > 0 {
 		line += ", " + max(p.Left.Round(time.Second), time.Second).String() + " left"
 	}
-	return fmt.Sprintf("%s (%s, %s)", line, p.Task, formatShape(p.Shape))
+	return fmt.Sprintf("%s (%s, %s)", line, p.Task, result.FormatShape(p.Shape))
 }
 
 // say writes a line that stays.

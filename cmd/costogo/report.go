@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/report"
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/tablefile"
 )
@@ -73,7 +74,7 @@ func (f *reportFlags) run(cmd *cobra.Command, path string) error {
 	case err != nil:
 		return err
 	case f.json:
-		return writeJSON(cmd.OutOrStdout(), map[string][]string{"files": written})
+		return result.WriteJSON(cmd.OutOrStdout(), result.Report{Files: written})
 	}
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), "Wrote", strings.Join(written, "\nWrote "))
 	return err
@@ -86,7 +87,7 @@ func (f *reportFlags) checkOutputs(cmd *cobra.Command, table string) error {
 	case f.pictures == "" && cmd.Flags().Changed("format"):
 		return usageError(cmd, fmt.Errorf("--format is for --pictures; for one sheet, use -o NAME.%s", f.format))
 	case f.output == "" && f.pictures == "":
-		f.output = stem(table) + ".html"
+		f.output = result.Stem(table) + ".html"
 		return reportOutput.check(f.output, false, table)
 	}
 	return checkReportPath(f.output, table)
@@ -139,13 +140,13 @@ func (f *reportFlags) page(ctx context.Context, table *tablefile.File, path stri
 	if err != nil {
 		return nil, err
 	}
-	m, err := summarize(s, path)
+	m, err := result.Summarize(s, path)
 	if err != nil {
 		return nil, err
 	}
 	overview := report.Section{Title: "Summary"}
-	for _, f := range append(m.facts(), originFacts(table)...) {
-		overview.Rows = append(overview.Rows, report.Row(f.label, f.text))
+	for _, f := range append(m.Facts(), result.OriginFacts(table)...) {
+		overview.Rows = append(overview.Rows, report.Row(f.Label, f.Text))
 	}
 	maps, err := view.Maps(runs)
 	return &report.Page{Title: m.Name, Verdict: tableVerdict(m), Sections: []report.Section{
@@ -154,14 +155,14 @@ func (f *reportFlags) page(ctx context.Context, table *tablefile.File, path stri
 	}}, err
 }
 
-func tableVerdict(m *summary) report.Text {
+func tableVerdict(m *result.Summary) report.Text {
 	switch {
 	case !m.Converged:
 		return report.Text{Words: "This table has not converged: its values are not J*.", Tone: report.Bad}
 	case !isFinite(m.Error):
 		return report.Text{Words: "Converged, but with no estimate of its error.", Tone: report.Doubtful}
 	}
-	return report.Text{Words: "Converged. The error bar is " + m.describeError() + "."}
+	return report.Text{Words: "Converged. The error bar is " + m.DescribeError() + "."}
 }
 
 // runs closes the loop from step 0, if the table has a plant.
@@ -190,10 +191,10 @@ func closedLoopSection(s *solver.Solution, view *report.View, runs []report.Path
 	case len(s.Problem.Noises) > 0:
 		section.Paragraphs = []string{"Each run has one draw of the noise, so its total scatters about the table's value, which is the mean."}
 	}
-	section.Header = []string{"run", "from (" + strings.Join(stateNames(&s.Problem), ", ") + ")", "the table's value", "the run's total", "steps", "ending"}
+	section.Header = []string{"run", "from (" + strings.Join(result.StateNames(&s.Problem), ", ") + ")", "the table's value", "the run's total", "steps", "ending"}
 	for i, r := range runs {
-		row := report.Row(strconv.Itoa(i+1), formatState(r.Start), formatWithin(r.Value, r.Error)+" ± "+formatBar(r.Error),
-			formatNumber(r.Total), strconv.Itoa(r.Steps), strings.ReplaceAll(string(r.End), "-", " "))
+		row := report.Row(strconv.Itoa(i+1), result.FormatState(r.Start), result.FormatWithin(r.Value, r.Error)+" ± "+result.FormatBar(r.Error),
+			result.FormatNumber(r.Total), strconv.Itoa(r.Steps), strings.ReplaceAll(string(r.End), "-", " "))
 		if !r.End.Complete() {
 			row[len(row)-1].Tone = report.Bad
 		}

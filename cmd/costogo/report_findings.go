@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/report"
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
 )
@@ -39,13 +40,13 @@ func findingsPage(f *verify.Findings, of subject) *report.Page {
 	for _, c := range f.Checks {
 		finding := c.Detail
 		if !math.IsNaN(c.Worst) {
-			finding = worstText(&c) + ". " + finding
+			finding = result.WorstText(&c) + ". " + finding
 		}
 		row := report.Row(c.Name, strings.ReplaceAll(string(c.Status), "-", " "), c.Claim, finding)
 		row[1].Tone = statusTones[c.Status]
 		checks.Rows = append(checks.Rows, row)
 
-		trouble := report.Trouble{Name: c.Name, Title: c.Name + ": " + row[1].Words, Label: c.Measure, States: stateNames(of.problem), Worst: c.At}
+		trouble := report.Trouble{Name: c.Name, Title: c.Name + ": " + row[1].Words, Label: c.Measure, States: result.StateNames(of.problem), Worst: c.At}
 		if c.Field != nil {
 			trouble.Values, trouble.Coordinate = c.Field.Values, report.OnGrid(c.Field.Grid)
 		}
@@ -70,7 +71,7 @@ func addTrouble(section *report.Section, t report.Trouble) {
 func fitSection(fit *verify.Fit) report.Section {
 	var text strings.Builder
 	if fit != nil && fit.Fitted != nil {
-		_ = printFit(&text, fit) // a strings.Builder cannot fail
+		_ = result.PrintFit(&text, fit) // a strings.Builder cannot fail
 	}
 	return report.Section{Title: "Riccati solution", Code: text.String()}
 }
@@ -88,7 +89,7 @@ func comparisonPage(c *verify.Comparison, candidate string, of subject) *report.
 				kind = report.TwoSided
 			}
 			addTrouble(&maps, report.Trouble{
-				Name: string(m), Title: m.Title(), Label: "in the problem's units", States: stateNames(of.problem),
+				Name: string(m), Title: m.Title(), Label: "in the problem's units", States: result.StateNames(of.problem),
 				Values: e.Error, Coordinate: func(i, d int) float64 { return e.States[i][d] },
 				Kind: kind, Worst: c.Score(m).At,
 			})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
 )
@@ -73,21 +74,21 @@ func (f *simulateFlags) run(cmd *cobra.Command, path string) error {
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	switch {
 	case f.csv && f.summary:
-		err = writeTotalsCSV(out, p, runs)
+		err = result.WriteTotalsCSV(out, p, runs)
 	case f.csv:
-		err = writePathsCSV(out, p, runs)
+		err = result.WritePathsCSV(out, p, runs)
 	case single:
 		for r := range runs {
 			if f.json {
-				err = writeJSON(out, r.asJSON())
+				err = r.WriteJSON(out)
 			} else {
-				err = r.print(out)
+				err = r.Print(out)
 			}
 		}
 	case f.json:
-		err = writeJSON(out, jsonList[runJSON](mapped(runs, (*closedLoopRun).asJSON)))
+		err = result.WriteRunsJSON(out, runs)
 	default:
-		err = printTotals(out, p, runs)
+		err = result.PrintTotals(out, p, runs)
 	}
 	if failure != nil {
 		return failure
@@ -95,46 +96,39 @@ func (f *simulateFlags) run(cmd *cobra.Command, path string) error {
 	return cmp.Or(err, out.Flush())
 }
 
-// A closedLoopRun is a rollout with its path, if that is kept.
-type closedLoopRun struct {
-	verify.Rollout
-	problem       *solver.Problem
-	number, first int // in the list, from 1; and its first step
-	hasPath       bool
-	path          []float64 // the state, the control and the cost of each step
-}
-
 // simulate yields the runs in order. It takes as many at a time as have room for their paths. If it stops early, it sets failure.
-func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts [][]float64, steps []int, keepPaths bool, failure *error) iter.Seq[*closedLoopRun] {
+func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts [][]float64, steps []int, keepPaths bool, failure *error) iter.Seq[*result.Run] {
 	const mostRuns, mostNumbers = 1 << 13, 1 << 20
-	return func(yield func(*closedLoopRun) bool) {
+	return func(yield func(*result.Run) bool) {
 		how, count, longest := f.how, mostRuns, 1
 		if keepPaths { // until the length of a path is known
 			count = 1
 		}
 		for how.Skipped < len(starts) {
-			first, runs := how.Skipped, make([]closedLoopRun, min(count, len(starts)-how.Skipped))
+			first, runs := how.Skipped, make([]result.Run, min(count, len(starts)-how.Skipped))
 			if how.StartSteps = steps[first:][:len(runs)]; keepPaths {
 				how.Observe = func(step verify.Step) error {
 					for i, run := range step.Runs {
 						r := &runs[run]
-						if r.path == nil { // a long horizon would otherwise grow it twice over
-							r.path = make([]float64, 0, min(s.Problem.Horizon, cmp.Or(how.Steps, math.MaxInt))*(len(s.Box)+len(s.Problem.Controls)+1))
+						if r.Path == nil { // a long horizon would otherwise grow it twice over
+							r.Path = make([]float64, 0, min(s.Problem.Horizon, cmp.Or(how.Steps, math.MaxInt))*(len(s.Box)+len(s.Problem.Controls)+1))
 						}
-						r.path = append(r.path, step.States[i]...)
-						r.path = append(r.path, step.Controls[i]...)
-						r.path = append(r.path, step.Transitions[i].Cost)
+						r.Path = append(r.Path, step.States[i]...)
+						r.Path = append(r.Path, step.Controls[i]...)
+						r.Path = append(r.Path, step.Transitions[i].Cost)
 					}
 					return nil
 				}
 			}
 			rollouts, err := verify.Simulate(ctx, s, starts[first:][:len(runs)], how)
-			if *failure = err; err != nil {
+			if err != nil {
+				*failure = err
 				return
 			}
 			for i, r := range rollouts {
-				longest = max(longest, cap(runs[i].path))
-				if !yield(&closedLoopRun{r, &s.Problem, first + i + 1, steps[first+i], keepPaths, runs[i].path}) {
+				longest = max(longest, cap(runs[i].Path))
+				run := &result.Run{Rollout: r, Problem: &s.Problem, Number: first + i + 1, FirstStep: steps[first+i], HasPath: keepPaths, Path: runs[i].Path}
+				if !yield(run) {
 					return
 				}
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/problemfile"
 	"example.org/costogo/solver/tablefile"
@@ -111,9 +112,9 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		return file.Locate(verdict)
 	}
 	solution.Seconds = (time.Since(began) - output.Busy()).Seconds()
-	result, err := summarize(solution, f.output)
+	m, err := result.Summarize(solution, f.output)
 	if err == nil {
-		result.Table, err = f.commit(output, solution, checkpoint)
+		m.Table, err = f.commit(output, solution, checkpoint)
 	}
 	if err != nil {
 		return err
@@ -122,17 +123,17 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		checkpoint.remove()
 	}
 	if f.json {
-		return errors.Join(verdict, writeJSON(cmd.OutOrStdout(), result))
+		return errors.Join(verdict, result.WriteJSON(cmd.OutOrStdout(), m))
 	}
-	result.print(cmd.OutOrStdout())
-	fmt.Fprintln(cmd.OutOrStdout(), "Wrote", result.Table)
+	m.Print(cmd.OutOrStdout())
+	fmt.Fprintln(cmd.OutOrStdout(), "Wrote", m.Table)
 	return verdict
 }
 
 func (f *solveFlags) createOutput(problem string, origin tablefile.Origin) (*tablefile.Writer, error) {
 	inputs, isNamed := []string{problem}, f.output != ""
 	if !isNamed { // to replace the start, the user names it twice
-		f.output, inputs = stem(problem)+".h5", append(inputs, f.start)
+		f.output, inputs = result.Stem(problem)+".h5", append(inputs, f.start)
 	}
 	if err := tableOutput.check(f.output, isNamed, inputs...); err != nil {
 		return nil, err

@@ -2,12 +2,14 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify/candidate"
 )
@@ -49,21 +51,6 @@ func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]
 	return states, steps, nil
 }
 
-// withStep adds the step, or its name, to the end of a row, if the problem has a horizon.
-func withStep[T string | float64](p *solver.Problem, row []T, k T) []T {
-	if p.Horizon > 0 {
-		return append(row, k)
-	}
-	return row
-}
-
-func stepOrNil(p *solver.Problem, k int) *int {
-	if p.Horizon > 0 {
-		return &k
-	}
-	return nil
-}
-
 func parseStates(texts []string, p *solver.Problem) (states [][]float64, err error) {
 	states = make([][]float64, len(texts))
 	for i, text := range texts {
@@ -79,7 +66,7 @@ func parseState(text string, p *solver.Problem) ([]float64, error) {
 	words := strings.Split(strings.Trim(text, "()[] \t"), ",")
 	if len(words) != len(p.States) {
 		return nil, fmt.Errorf("%q is not a state: give one number for each of %s, with commas between",
-			text, strings.Join(stateNames(p), ", "))
+			text, strings.Join(result.StateNames(p), ", "))
 	}
 	x := make([]float64, len(words))
 	for d, word := range words {
@@ -101,18 +88,4 @@ func parseNumber(text string) (float64, error) {
 	return x, nil
 }
 
-func stateNames(p *solver.Problem) []string {
-	names := make([]string, len(p.States))
-	for d, s := range p.States {
-		names[d] = s.Name
-	}
-	return names
-}
-
-func controlNames(p *solver.Problem) []string {
-	names := make([]string, len(p.Controls))
-	for j, c := range p.Controls {
-		names[j] = c.Name
-	}
-	return names
-}
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

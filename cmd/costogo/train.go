@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/internal/atomicfile"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify/neural"
@@ -52,15 +53,6 @@ error bar. The problem file's sweeps, start_value and start_policy are used.`,
 	return cmd
 }
 
-// A trainResult is what train prints.
-type trainResult struct {
-	Output     string       `json:"output"`
-	Iterations int          `json:"iterations"`
-	Residual   float64      `json:"residual"`
-	Box        [][2]float64 `json:"box"`
-	Seconds    float64      `json:"seconds"`
-}
-
 func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	method, known := map[[2]string]neural.Method{
 		{"bp", ""}: neural.BP, {"bp", "lm"}: neural.BP, {"bp", "gradient"}: neural.BPGradient, {"elm", ""}: neural.ELM,
@@ -78,7 +70,7 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	}
 	isNamed := f.output != ""
 	if !isNamed {
-		f.output = stem(name) + "-" + f.network + ".json"
+		f.output = result.Stem(name) + "-" + f.network + ".json"
 	}
 	if err := networksOutput.check(f.output, isNamed, name); err != nil {
 		return err
@@ -86,9 +78,11 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	if s.StartValue, s.StartPolicy = file.Settings.StartValue, file.Settings.StartPolicy; s.Sweeps == nil {
 		s.Sweeps = file.Settings.Sweeps
 	}
-	result, began, progress := trainResult{Output: f.output}, time.Now(), newProgress(cmd.ErrOrStderr(), false)
+	training := result.Training{Output: f.output}
+	began := time.Now()
+	progress := newProgress(cmd.ErrOrStderr(), false)
 	s.Observe = func(it neural.Iterate) error {
-		result.Iterations = it.I
+		training.Iterations = it.I
 		progress.show(solver.Progress{Task: "training", Iteration: it.I, Residual: it.Networks.Residual})
 		return nil
 	}
@@ -96,7 +90,7 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	if progress.clear(); err != nil {
 		return file.Locate(err)
 	}
-	result.Residual, result.Box, result.Seconds = networks.Residual, networks.Box, time.Since(began).Seconds()
+	training.Residual, training.Box, training.Seconds = networks.Residual, networks.Box, time.Since(began).Seconds()
 	var saved bytes.Buffer
 	if err := networks.Save(&saved); err != nil {
 		return err
@@ -105,14 +99,14 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	if f.json {
-		return writeJSON(cmd.OutOrStdout(), result)
+		return result.WriteJSON(cmd.OutOrStdout(), training)
 	}
 	var box []string
-	for d, ends := range result.Box {
+	for d, ends := range training.Box {
 		box = append(box, fmt.Sprintf("%s from %.3g to %.3g", file.Problem.States[d].Name, ends[0], ends[1]))
 	}
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Trained on %s, in %.2g s.\nImprovement %d changed the critic by at most %.2g.\nWrote %s; grade it with: costogo compare TABLE %s\n",
-		strings.Join(box, ", "), result.Seconds, result.Iterations, result.Residual, f.output, shellquote.Join(asArgument(f.output)))
+		strings.Join(box, ", "), training.Seconds, training.Iterations, training.Residual, f.output, shellquote.Join(asArgument(f.output)))
 	return err
 }
 

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"math"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.org/costogo/cmd/costogo/internal/result"
 	"example.org/costogo/interp"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/tablefile"
@@ -72,9 +70,9 @@ func (f *verifyFlags) run(cmd *cobra.Command, name string) error {
 		failure = findingsPage(findings, of).Save(f.report)
 	}
 	if f.json {
-		err = writeJSON(cmd.OutOrStdout(), newFindingsJSON(findings))
+		err = result.WriteJSON(cmd.OutOrStdout(), result.NewFindings(findings))
 	} else {
-		err = printFindings(cmd.OutOrStdout(), findings)
+		err = result.PrintFindings(cmd.OutOrStdout(), findings)
 	}
 	switch {
 	case failure != nil:
@@ -139,104 +137,4 @@ func parseSequence(text string) (sequence []int, err error) {
 		sequence = append(sequence, n)
 	}
 	return sequence, nil
-}
-
-type findingsJSON struct {
-	Passed bool          `json:"passed"`
-	Checks []findingJSON `json:"checks"`
-	Fit    *fitJSON      `json:"riccati"`
-	Notes  []string      `json:"notes"`
-}
-
-type findingJSON struct {
-	Name    string        `json:"name"`
-	Status  verify.Status `json:"status"`
-	Claim   string        `json:"claim"`
-	Measure string        `json:"measure"`
-	Worst   float64       `json:"worst"`
-	Allowed float64       `json:"allowed"`
-	At      []float64     `json:"at"`
-	Step    int           `json:"step,omitzero"`
-	Iterate *iterateJSON  `json:"iteration"`
-	Detail  string        `json:"detail"`
-}
-
-type iterateJSON struct {
-	I      int       `json:"i"`
-	J      int       `json:"j"`
-	Sweeps []float64 `json:"sweeps"`
-}
-
-type fitJSON struct {
-	P      [][]float64 `json:"P"`
-	K      [][]float64 `json:"K"`
-	Fitted [][]float64 `json:"fitted"`
-	Exact  bool        `json:"linear_quadratic"`
-	Nodes  int         `json:"nodes"`
-}
-
-func newFindingsJSON(f *verify.Findings) findingsJSON {
-	result := findingsJSON{Passed: f.Passed(), Notes: f.Notes}
-	for _, c := range f.Checks {
-		check := findingJSON{c.Name, c.Status, c.Claim, c.Measure, c.Worst, c.Allowed, c.At, c.Step, nil, c.Detail}
-		if c.Iterate != nil {
-			check.Iterate = &iterateJSON{I: c.Iterate.I, J: c.Iterate.J}
-			for _, n := range c.Iterate.Sweeps {
-				sweeps := float64(n)
-				if n == solver.Unlimited {
-					sweeps = math.Inf(1)
-				}
-				check.Iterate.Sweeps = append(check.Iterate.Sweeps, sweeps)
-			}
-		}
-		result.Checks = append(result.Checks, check)
-	}
-	if fit := f.Fit; fit != nil {
-		result.Fit = &fitJSON{rowsOf(fit.P), rowsOf(fit.K), rowsOf(fit.Fitted), fit.Exact, fit.Nodes}
-	}
-	return result
-}
-
-func printFindings(out io.Writer, f *verify.Findings) error {
-	const indent = "                   "
-	for i, c := range f.Checks {
-		fmt.Fprintf(out, "%-18s %s: %s\n", c.Status, c.Name, c.Claim)
-		if !math.IsNaN(c.Worst) {
-			fmt.Fprintln(out, indent+worstText(&c))
-		}
-		// A reason that several checks share is given once, after the last.
-		if shared := i+1 < len(f.Checks) && f.Checks[i+1].Detail == c.Detail && c.Status == verify.NotApplicable; c.Detail != "" && !shared {
-			fmt.Fprintln(out, indent+c.Detail)
-		}
-	}
-	fmt.Fprintln(out)
-	var err error
-	if f.Fit != nil && f.Fit.Fitted != nil {
-		err = printFit(out, f.Fit)
-	}
-	for _, note := range f.Notes {
-		fmt.Fprintln(out, note)
-	}
-	if f.Passed() {
-		fmt.Fprintln(out, "Passed: no check is violated.")
-	}
-	return err
-}
-
-func printFit(out io.Writer, fit *verify.Fit) error {
-	return errors.Join(printMatrix(out, "P of J*, from the Riccati equation", rowsOf(fit.P)), printMatrix(out, "P fitted to the table", rowsOf(fit.Fitted)))
-}
-
-func worstText(c *verify.Finding) string {
-	text := fmt.Sprintf("%s: %.3g at %s", c.Measure, c.Worst, formatState(c.At))
-	if c.Step > 0 {
-		text += fmt.Sprintf(", step %d", c.Step)
-	}
-	if c.Iterate != nil {
-		text += ", " + c.Iterate.String()
-	}
-	if c.Status != verify.Holds && isFinite(c.Allowed) && c.Allowed > 0 {
-		text += fmt.Sprintf("; the grid explains up to %.2g", c.Allowed)
-	}
-	return text
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"example.org/costogo/cmd/costogo/internal/result"
 )
 
 // integratorText is x' = x + u with the cost x² + u², for which J* is the golden ratio times x².
@@ -37,7 +39,7 @@ func integratorTable(t *testing.T) string {
 }
 
 func TestDare(t *testing.T) {
-	got := ask[riccatiResult](t, exitDone, "dare", savedText(t, "p.toml", integratorText))
+	got := ask[result.Riccati](t, exitDone, "dare", savedText(t, "p.toml", integratorText))
 	if math.Abs(got.P[0][0]-math.Phi) > 1e-15 || math.Abs(got.K[0][0]-1/math.Phi) > 1e-15 || !got.Exact {
 		t.Errorf("got %+v", got)
 	}
@@ -54,7 +56,7 @@ func TestDareGivesTheTruePoleUnderADiscount(t *testing.T) {
 	for gamma, stable := range map[float64]bool{0.3: false, 0.9: true} {
 		problem := savedText(t, "p.toml", fmt.Sprint("discount = ", gamma, "\nlinear = { A = [[2]], B = [[1]], Q = [[1]], R = [[1]] }"))
 		pole := 2 / (1 + (5*gamma-1+math.Sqrt((5*gamma-1)*(5*gamma-1)+4*gamma))/2)
-		if got := ask[riccatiResult](t, exitDone, "dare", problem); math.Abs(got.Radius-pole) > 1e-14 || got.Stable != stable {
+		if got := ask[result.Riccati](t, exitDone, "dare", problem); math.Abs(got.Radius-pole) > 1e-14 || got.Stable != stable {
 			t.Errorf("γ = %g: got %+v, want the pole %g", gamma, got, pole)
 		}
 		if text := expect(t, exitDone, "dare", problem).stdout; strings.Contains(text, "unstable") == stable {
@@ -96,8 +98,8 @@ func TestSimulate(t *testing.T) {
 func TestVerify(t *testing.T) {
 	mentions(t, expect(t, exitDone, "verify", "spring-mass-damper", "--points", "21").stdout, "theorem-1-eq-16", "P fitted", "Passed")
 	low := savedText(t, "low.toml", integratorText+`start_value = "x^2"`)
-	got := ask[findingsJSON](t, exitFailed, "verify", low, "--sweeps", "1,inf")
-	start := got.Checks[slices.IndexFunc(got.Checks, func(c findingJSON) bool { return c.Name == "theorem-4-eq-67" })]
+	got := ask[result.Findings](t, exitFailed, "verify", low, "--sweeps", "1,inf")
+	start := got.Checks[slices.IndexFunc(got.Checks, func(c result.Finding) bool { return c.Name == "theorem-4-eq-67" })]
 	if got.Passed || start.Status != "violated" || math.Abs(start.Worst-0.5) > 1e-9 || math.Abs(start.At[0]) != 1 || start.Iterate.I != 1 {
 		t.Errorf("got %+v", start)
 	}

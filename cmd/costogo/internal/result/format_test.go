@@ -1,4 +1,4 @@
-package main
+package result
 
 import (
 	"math"
@@ -25,7 +25,7 @@ func TestNoMoreDigitsThanTheBarSupports(t *testing.T) {
 		{70.564240863, math.Inf(1), "70.6 ± unknown"},
 		{math.Inf(1), 0, "+Inf ± 0"},
 	} {
-		if got := formatWithin(c.x, c.bar) + " ± " + formatBar(c.bar); got != c.want {
+		if got := FormatWithin(c.x, c.bar) + " ± " + FormatBar(c.bar); got != c.want {
 			t.Errorf("%v with the bar %v: got %q, want %q", c.x, c.bar, got, c.want)
 		}
 	}

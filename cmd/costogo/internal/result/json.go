@@ -1,21 +1,15 @@
-package main
+package result
 
 import (
 	"io"
 	"iter"
-	"math"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/spf13/cobra"
 )
 
-func addJSONFlag(cmd *cobra.Command, on *bool) {
-	cmd.Flags().BoolVar(on, "json", false, "print the result as JSON, where an infinite value is null")
-}
-
-// writeJSON prints v on one line, with null for every float64 that is not finite.
-func writeJSON[T any](w io.Writer, v T) error {
+// WriteJSON prints v on one line, with null for every float64 that is not finite.
+func WriteJSON[T any](w io.Writer, v T) error {
 	nullIfNotFinite := json.MarshalToFunc(func(e *jsontext.Encoder, x float64) error {
 		if !isFinite(x) {
 			return e.WriteToken(jsontext.Null)
@@ -40,5 +34,3 @@ func (l jsonList[T]) MarshalJSONTo(e *jsontext.Encoder) error {
 	}
 	return e.WriteToken(jsontext.EndArray)
 }
-
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
