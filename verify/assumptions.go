@@ -15,7 +15,7 @@ import (
 // samples is the number of random points, or lines, on which the plant and the cost are tested.
 const samples = 512
 
-// A domain is the range of the states and controls, from which it draws points.
+// A domain is the box of states and controls from which test points are drawn.
 type domain struct {
 	problem *solver.Problem
 	lo, hi  []float64
@@ -33,7 +33,7 @@ func newDomain(p *solver.Problem, s *solver.Solution) *domain {
 		lo, hi := ends(state)
 		add(lo, hi, nil)
 	}
-	_, u := rest(p)
+	_, u := equilibrium(p)
 	for j, c := range p.Controls {
 		switch lo, hi := backup.Limits(c); {
 		case len(c.Values) > 0:
@@ -74,16 +74,16 @@ func (d *domain) apply(f solver.Function, outputs int, inputs ...[]float64) [][]
 	return d.problem.Apply(f, outputs, points)
 }
 
-// where says in words which state and control z stands for, and returns the state.
+// where returns the state in z = (x, u), and z as text.
 func (d *domain) where(z []float64) (state []float64, words string) {
 	n := len(d.problem.States)
 	return z[:n:n], "the state " + stateText(z[:n]) + " and control " + stateText(z[n:])
 }
 
-// checkPlant tests Assumption 1. What the proofs need of controllability is a finite J*, which the table shows.
-func (d *domain) checkPlant(t *tally, table *solver.Table) {
+// checkPlant tests Assumption 1. The proofs use controllability only to make J* finite, which is read from the table.
+func (d *domain) checkPlant(t *claimTest, table *solver.Table) {
 	p, n := d.problem, len(d.problem.States)
-	difference := func(output int, a, b float64) float64 { return apart(p, output, a, b) }
+	difference := func(output int, a, b float64) float64 { return stateDifference(p, output, a, b) }
 	for range samples {
 		z := d.draw()
 		jacobian := mat.NewDense(n, n, nil)
@@ -97,13 +97,13 @@ func (d *domain) checkPlant(t *tally, table *solver.Table) {
 		}
 		var svd mat.SVD
 		if allFinite(jacobian.RawMatrix().Data) && svd.Factorize(jacobian, mat.SVDNone) {
-			t.at(z[:n:n], reading{excess: svd.Values(nil)[0], floor: math.Inf(1)})
+			t.at(z[:n:n], measurement{excess: svd.Values(nil)[0], tolerance: math.Inf(1)})
 		}
 	}
 	t.Allowed = math.NaN()
-	if z := d.findBreak(p.Next, n, n, 30, difference); z != nil {
+	if z := d.findDiscontinuity(p.Next, n, n, 30, difference); z != nil {
 		x, words := d.where(z)
-		t.at(x, reading{excess: math.Inf(1)})
+		t.at(x, measurement{excess: math.Inf(1)})
 		t.notef("F jumps, or its slope has no bound, at %s.", words)
 	}
 	if table == nil {
@@ -116,8 +116,8 @@ func (d *domain) checkPlant(t *tally, table *solver.Table) {
 			continue
 		}
 		x := table.Grid.Node(node)
-		if lost++; cellsFromRest(p, table.Grid, x) < nearest {
-			nearest, t.Status, t.At = cellsFromRest(p, table.Grid, x), Violated, x
+		if lost++; cellsFromEquilibrium(p, table.Grid, x) < nearest {
+			nearest, t.Status, t.At = cellsFromEquilibrium(p, table.Grid, x), Violated, x
 		}
 	}
 	if lost > 0 {
@@ -128,13 +128,14 @@ func (d *domain) checkPlant(t *tally, table *solver.Table) {
 	}
 }
 
-// findBreak returns a point at which f is far steeper than it is a millionth of the range away, by a factor of
-// at least growth, or nil. It halves random lines along the first inputs, each time keeping the half that bends more.
-func (d *domain) findBreak(f solver.Function, outputs, inputs int, growth float64, difference func(output int, a, b float64) float64) []float64 {
+// findDiscontinuity returns a point at which f jumps or has an unbounded slope, or nil. It bisects random segments along the
+// first inputs, keeping the half with the larger second difference, and reports a point if the mean slope grows by
+// more than the factor growth while the segment shrinks by 2²⁰.
+func (d *domain) findDiscontinuity(f solver.Function, outputs, inputs int, growth float64, difference func(output int, a, b float64) float64) []float64 {
 	const wide, narrow = 16, 36 // halvings
-	lines, along := make([][2][]float64, samples), func(line [2][]float64, share float64) []float64 {
+	lines, along := make([][2][]float64, samples), func(line [2][]float64, fraction float64) []float64 {
 		z := floats.SubTo(make([]float64, len(line[0])), line[1], line[0])
-		return floats.AddScaledTo(z, line[0], share, z)
+		return floats.AddScaledTo(z, line[0], fraction, z)
 	}
 	for i := range lines {
 		lines[i] = [2][]float64{d.draw(), d.draw()}
@@ -176,19 +177,19 @@ func (d *domain) findBreak(f solver.Function, outputs, inputs int, growth float6
 	}
 }
 
-// checkRest tests Assumption 2.
-func (d *domain) checkRest(t *tally) {
-	x, u := rest(d.problem)
+// checkEquilibrium tests Assumption 2.
+func (d *domain) checkEquilibrium(t *claimTest) {
+	x, u := equilibrium(d.problem)
 	for i, next := range d.apply(d.problem.Next, len(x), slices.Concat(x, u))[0] {
-		t.at(x, reading{excess: math.Abs(apart(d.problem, i, next, x[i])), floor: restTolerance * (d.hi[i] - d.lo[i])})
+		t.at(x, measurement{excess: math.Abs(stateDifference(d.problem, i, next, x[i])), tolerance: equilibriumTolerance * (d.hi[i] - d.lo[i])})
 	}
 }
 
 // checkCost tests Assumption 4. Random points would miss a line on which the cost
 // vanishes, so it also follows each axis, and each principal direction of the cost's curvature.
-func (d *domain) checkCost(t *tally) {
+func (d *domain) checkCost(t *claimTest) {
 	p := d.problem
-	centre := slices.Concat(rest(p))
+	centre := slices.Concat(equilibrium(p))
 	points := [][]float64{centre}
 	for range samples {
 		points = append(points, d.draw())
@@ -211,12 +212,12 @@ func (d *domain) checkCost(t *tally) {
 		away := false
 		for j := range z {
 			if j < len(p.States) {
-				away = away || drift(p, j, z[j]) > 0.01
+				away = away || relativeOffset(p, j, z[j]) > 0.01
 			} else {
 				away = away || math.Abs(z[j]-centre[j]) > 0.01*sizes[j]
 			}
 		}
-		if x, _ := d.where(z); away && t.at(x, reading{excess: -sign(p) * costs[i], floor: -zero - math.SmallestNonzeroFloat64}) {
+		if x, _ := d.where(z); away && t.at(x, measurement{excess: -sign(p) * costs[i], tolerance: -zero - math.SmallestNonzeroFloat64}) {
 			worst = z
 		}
 	}
@@ -224,13 +225,13 @@ func (d *domain) checkCost(t *tally) {
 		t.notef("The cost is %.3g at %s.", -t.Worst+0, words)
 	}
 	if x, _ := d.where(centre); math.Abs(costs[0]) > 1e3*zero {
-		t.at(x, reading{excess: math.Abs(costs[0])})
+		t.at(x, measurement{excess: math.Abs(costs[0])})
 		t.notef("The cost at the equilibrium is %.3g, not 0.", costs[0])
 	}
-	// A jump keeps its whole height however short the line, which is a millionfold growth in slope.
-	if z := d.findBreak(p.Cost, 1, len(centre), 1<<19, func(_ int, a, b float64) float64 { return a - b }); z != nil {
+	// Across a jump the mean slope doubles with each bisection, so it grows by 2²⁰.
+	if z := d.findDiscontinuity(p.Cost, 1, len(centre), 1<<19, func(_ int, a, b float64) float64 { return a - b }); z != nil {
 		x, words := d.where(z)
-		t.at(x, reading{excess: math.Inf(1)})
+		t.at(x, measurement{excess: math.Inf(1)})
 		t.notef("The cost jumps at %s.", words)
 	}
 }

@@ -33,7 +33,7 @@ func Audit(ctx context.Context, s *solver.Solution) (*Findings, error) {
 	return f, nil
 }
 
-// valuesAndStatus returns that much of the table over the range, at step 0. The rest is read a block at a time.
+// valuesAndStatus returns the values and status flags over the range, at step 0.
 func valuesAndStatus(s *solver.Solution) (*solver.Table, error) {
 	n := s.Range.Len()
 	table := &solver.Table{Grid: s.Grid(), Value: make([]float64, n), Status: make([]solver.Status, n)}
@@ -45,11 +45,11 @@ func valuesAndStatus(s *solver.Solution) (*solver.Table, error) {
 }
 
 func (f *Findings) checkBellman(ctx context.Context, s *solver.Solution) error {
-	residual := newTally("bellman-residual", "the table solves the Bellman equation (4) on its grid", "|min U + γV(F) − V|")
-	policy := newTally("bellman-policy", "the stored law reaches that minimum (5)", "|U + γV(F) − V| under the law")
-	floor := rounding * s.Largest
+	residual := newClaimTest("bellman-residual", "the table solves the Bellman equation (4) on its grid", "|min U + γV(F) − V|")
+	policy := newClaimTest("bellman-policy", "the stored law reaches that minimum (5)", "|U + γV(F) − V| under the law")
+	tolerance := defaultTolerance * s.Largest
 	if s.Converged {
-		floor += 2 * s.Residual
+		tolerance += 2 * s.Residual
 	}
 	for k := range s.Steps() {
 		residual.step, policy.step = k, k
@@ -62,11 +62,11 @@ func (f *Findings) checkBellman(ctx context.Context, s *solver.Solution) error {
 			return err
 		}
 		err = s.Scan(k, s.Box.Whole(), func(first int, _ grid.Window, t *solver.Table) error {
-			b, floor := block{t, s.Box, first}, floor+1e-12*largest
-			if err := measureResidual(ctx, residual, s, k, b, floor); err != nil {
+			b, tolerance := block{t, s.Box, first}, tolerance+1e-12*largest
+			if err := measureResidual(ctx, residual, s, k, b, tolerance); err != nil {
 				return err
 			}
-			return measureEvaluation(ctx, policy, s, k, b, floor)
+			return measureEvaluation(ctx, policy, s, k, b, tolerance)
 		})
 		if err != nil {
 			return err
@@ -75,33 +75,33 @@ func (f *Findings) checkBellman(ctx context.Context, s *solver.Solution) error {
 	if residual.Status == Violated && !s.Converged {
 		residual.notef("The table is marked as not converged.")
 	}
-	skip(noPlainNode, residual, policy)
+	skip(noTestableNode, residual, policy)
 	f.add(residual, policy)
 	return nil
 }
 
-// barMargin is the multiple of its error bar by which a value must be off to count as a violation.
-// The bar is an estimate, which a sound table may overstep a little at a few of its many nodes.
-const barMargin = 2
+// barFactor is the multiple of its error bar by which a value must be off to count as a violation. The bar is an
+// estimate, which a correct table may slightly exceed at a few nodes.
+const barFactor = 2
 
-// noteBeyondBar reports every overstep of the bar, whether or not it is a violation.
-func (t *tally) noteBeyondBar(count, of int) {
+// noteBeyondBar reports how many nodes exceed their error bar, whether or not that is a violation.
+func (t *claimTest) noteBeyondBar(count, of int) {
 	if count > 0 {
 		t.notef("At %d of %d nodes the table is further from J* than its error bar says.", count, of)
 	}
 }
 
-const noPlainNode = "No node outside the goal has a finite value."
+const noTestableNode = "No node outside the goal has a finite value."
 
 func (f *Findings) markUndecided(s *solver.Solution) {
 	missed := slices.ContainsFunc(f.Checks, func(c Finding) bool { return c.Status == WithinGridError && math.IsInf(c.Allowed, 1) })
 	if missed && !f.Undecided && math.IsInf(s.Error.Total, 1) {
 		f.Undecided = true
-		f.Notes = append(f.Notes, "The table has no error bar, so a claim that it misses cannot be judged. "+s.Error.Advice)
+		f.Notes = append(f.Notes, "The table has no error bar, so a claim that fails on it cannot be judged. "+s.Error.Advice)
 	}
 }
 
-// A block is a table of consecutive nodes of a grid, from the one with the number first.
+// A block is a table of consecutive nodes of a grid, starting at node first.
 type block struct {
 	*solver.Table
 	of    grid.Grid
@@ -110,16 +110,16 @@ type block struct {
 
 func asBlock(t *solver.Table) block { return block{t, t.Grid, 0} }
 
-// measureResidual compares each value of a block with a fresh search of the controls. The stored
-// control is among them: it may be one of v_0's, which lie between the control points.
-func measureResidual(ctx context.Context, t *tally, s *solver.Solution, k int, b block, floor float64) error {
-	// A refined search may settle on either side of a crease between two cubic cells.
-	// That moves its result by a small part of the error of interpolation.
-	creases := 0.0
+// measureResidual measures |TV − V| on a block. The minimum includes the stored control, which may come from v_0 and
+// lie between the control points.
+func measureResidual(ctx context.Context, t *claimTest, s *solver.Solution, k int, b block, tolerance float64) error {
+	// The cubic interpolant has kinks between cells, and a refined argmin may stop on either side of one. That changes the
+	// minimum by a small fraction of the interpolation error.
+	kinkFraction := 0.0
 	if s.Scheme.Refine {
-		creases = 0.1
+		kinkFraction = 0.1
 	}
-	return measureBackup(ctx, t, b, floor, creases, func(states, controls [][]float64) ([]float64, error) {
+	return measureBackup(ctx, t, b, tolerance, kinkFraction, func(states, controls [][]float64) ([]float64, error) {
 		values, _, err := s.Lookahead(k, states)
 		if err != nil {
 			return nil, err
@@ -134,13 +134,13 @@ func measureResidual(ctx context.Context, t *tally, s *solver.Solution, k int, b
 	})
 }
 
-// measureEvaluation compares each value of a block with one step under its stored law.
-func measureEvaluation(ctx context.Context, t *tally, s *solver.Solution, k int, b block, floor float64) error {
-	return measureBackup(ctx, t, b, floor, 0, func(states, controls [][]float64) ([]float64, error) { return s.Q(k, states, controls) })
+// measureEvaluation measures |T_μV − V| on a block, for its stored law μ.
+func measureEvaluation(ctx context.Context, t *claimTest, s *solver.Solution, k int, b block, tolerance float64) error {
+	return measureBackup(ctx, t, b, tolerance, 0, func(states, controls [][]float64) ([]float64, error) { return s.Q(k, states, controls) })
 }
 
-// measureBackup gives backup the states and the stored controls, and lets the grid explain that share of each node's error bar.
-func measureBackup(ctx context.Context, t *tally, b block, floor, share float64, backup func(states, controls [][]float64) ([]float64, error)) error {
+// measureBackup measures |backup − V| at each node. That fraction of the node's error bar counts as grid error.
+func measureBackup(ctx context.Context, t *claimTest, b block, tolerance, fraction float64, backup func(states, controls [][]float64) ([]float64, error)) error {
 	for from, states := range blocks(b.Grid) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -154,9 +154,9 @@ func measureBackup(ctx context.Context, t *tally, b block, floor, share float64,
 			if b.Status != nil && b.Status[node]&solver.AtGoal != 0 || math.IsInf(stored, 0) && stored == backed {
 				continue
 			}
-			r := reading{excess: math.Abs(backed - stored), floor: floor}
-			if share > 0 && b.Error != nil && !math.IsInf(b.Error[node], 1) {
-				r.grid = share * b.Error[node]
+			r := measurement{excess: math.Abs(backed - stored), tolerance: tolerance}
+			if fraction > 0 && b.Error != nil && !math.IsInf(b.Error[node], 1) {
+				r.gridError = fraction * b.Error[node]
 			}
 			if math.IsNaN(r.excess) {
 				r.excess = math.Inf(1)

@@ -10,9 +10,9 @@ import (
 	"example.org/costogo/solver"
 )
 
-// checkRollouts tests the table against a bound that owes nothing to the grid: no law costs less than J*.
+// checkRollouts tests V ≤ the true cost of the closed loop. That cost is an upper bound on J*, whatever the grid.
 func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table *solver.Table) error {
-	t := newTally("rollouts", "no closed loop of the true plant does better than the table says is possible", "V − cost of the closed loop")
+	t := newClaimTest("rollouts", "no closed loop of the true plant does better than the table says is possible", "V − cost of the closed loop")
 	count, runs, p := 64, 1, &s.Problem
 	if len(p.Noises) > 0 {
 		count, runs = 4, 128
@@ -41,13 +41,13 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 			untested++
 			continue
 		}
-		r := reading{sign(p)*group[0].Value - mean, rounding*s.Largest + s.Error.Iteration, barMargin * group[0].Error}
-		if runs > 1 { // five standard errors, and room for a draw too rare to have been seen
-			r.floor += 5*deviation/math.Sqrt(float64(runs)) + 5*valueSpread(table)/float64(runs)
+		r := measurement{sign(p)*group[0].Value - mean, defaultTolerance*s.Largest + s.Error.Iteration, barFactor * group[0].Error}
+		if runs > 1 { // five standard errors, plus an allowance for draws too rare to be in the sample
+			r.tolerance += 5*deviation/math.Sqrt(float64(runs)) + 5*valueSpread(table)/float64(runs)
 		}
 		t.at(group[0].Start, r)
 		above = max(above, -r.excess)
-		if r.excess > r.floor+group[0].Error {
+		if r.excess > r.tolerance+group[0].Error {
 			beyondBar++
 		}
 	}
@@ -57,28 +57,28 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 	}
 	for _, end := range []Ending{Infeasible, Diverged, Stalled, OutOfSteps} {
 		if unfinished[end] > 0 {
-			t.notef("%d of %d runs ended as %q, and bound nothing.", unfinished[end], len(rollouts), end)
+			t.notef("%d of %d runs ended as %q, and give no bound on J*.", unfinished[end], len(rollouts), end)
 		}
 	}
-	tolerated := int(mostUntested * float64(len(nodes)))
+	tolerated := int(maxUntested * float64(len(nodes)))
 	if s.Scheme.Lattice {
 		tolerated = 0
 	}
 	if untested > tolerated && t.Status != Violated {
 		t.Status, f.Undecided = Undecided, true
-		f.Notes = append(f.Notes, "From too many starts the table's own law does not bring the true plant to the end of its run, so nothing shows that its values can be had.")
+		f.Notes = append(f.Notes, "From too many starts the table's own law does not bring the true plant to the end of its run, so its values are not shown to be attainable.")
 	}
-	skip(noPlainNode, t)
+	skip(noTestableNode, t)
 	f.add(t)
 	return nil
 }
 
-// mostUntested is the fraction of the starts whose runs may fail while the check still counts. Between
-// its nodes a law grazes a constraint now and then, above all from the corners of the range, which are among the starts.
-const mostUntested = 0.1
+// maxUntested is the fraction of the starts whose runs may fail before the check is undecided. Between nodes a law
+// sometimes just violates a constraint, most often from the corners of the range, which are among the starts.
+const maxUntested = 0.1
 
-// givesBound reports whether a run's cost is known without taking the table's word for much of it. One that has
-// not ended may have come to where the value is within its error bar of 0, or under a discount have paid most of it.
+// givesBound reports whether a run's cost depends little on the table. An unfinished run qualifies if its remaining
+// value is within the error bar of 0 or, under a discount, at most half the value at its start.
 func givesBound(s *solver.Solution, r *Rollout) bool {
 	if r.End.Complete() || !r.Feasible() {
 		return r.Feasible()

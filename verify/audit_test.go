@@ -111,7 +111,7 @@ func TestRiccatiCheck(t *testing.T) {
 		t.Errorf("fitted %g", fit.Fitted.At(0, 0))
 	}
 	unseen := audit(line{cost: "cost = 'u^2'", next: "2*x + u"})
-	if finds(t, unseen, "dare-value", verify.Holds, "does not see a mode"); unseen.Fit.P.At(0, 0) != 0 {
+	if finds(t, unseen, "dare-value", verify.Holds, "unobservable from the cost"); unseen.Fit.P.At(0, 0) != 0 {
 		t.Errorf("J* is %g·x², not 0", unseen.Fit.P.At(0, 0))
 	}
 	// At its clamp the state runs no further, which is cheaper than holding it.

@@ -13,19 +13,19 @@ import (
 // It is graded at the states of Listed or of List or, without either, at [Points].
 type Candidate struct {
 	Listed *Answers
-	// List stands in for Listed where the answers are too many to hold as rows.
+	// List replaces Listed where the answers are too many to hold in memory.
 	List *List
-	// Value and Law, where they are set, can be asked at any state.
+	// Value and Law, if set, can be evaluated at any state.
 	Value func(k int, states [][]float64) ([]float64, error)
 	Law   Law
 	// Notes say how the candidate was read. They join those of the [Comparison].
 	Notes []string
-	// Unread names columns of numbers that may hold the values or the controls
-	// which the candidate seems to lack. With any, it passes only thresholds that are given.
+	// Unread names unused numeric columns that may hold the missing values or controls. If there are any, the candidate
+	// can pass only against explicit thresholds.
 	Unread []string
 }
 
-// Answers are what a solver says of some states.
+// Answers are a solver's values, controls or both at some states.
 type Answers struct {
 	States   [][]float64
 	Steps    []int       // nil stands for [Grading.Step] at every state
@@ -36,7 +36,8 @@ type Answers struct {
 // A List gives answers a part at a time.
 type List struct {
 	Len int
-	// Rows returns the answers with those numbers. All parts have values or none has, and so for controls and steps.
+	// Rows returns the answers in those rows. Values must be set in every call or in none, and likewise Controls and
+	// Steps.
 	Rows func(rows []int) (*Answers, error)
 	// Step returns the step of a row, where the answers have steps. It lets each table be read only once.
 	Step func(row int) int
@@ -120,7 +121,7 @@ func (a *Answers) asList() *List {
 	return l
 }
 
-// each shows visit all answers, a part at a time, in the order of their steps.
+// each calls visit on all answers, a part at a time, in the order of their steps.
 func (l *List) each(p *solver.Problem, visit func(*Answers) error) error {
 	order := l.orderOfSteps()
 	for first := 0; first < l.Len; first += partRows {

@@ -91,7 +91,7 @@ func nodeAnswers(s *solver.Solution, k int, nodes []int) (*Answers, error) {
 	return a, nil
 }
 
-// storedLaw interpolates the law in a solution's tables, and holds it beyond their box.
+// storedLaw interpolates the stored law. A state outside the working box is clamped to it.
 func storedLaw(s *solver.Solution) Law {
 	bare := &solver.Solution{Problem: s.Problem, Box: s.Box, Range: s.Range, Tables: s.Tables, Scheme: s.Scheme, Report: s.Report}
 	bare.Problem.Next = nil // without a plant, Eval reads the stored law

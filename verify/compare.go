@@ -13,15 +13,15 @@ import (
 	"example.org/costogo/solver"
 )
 
-// A Grading says what a candidate is held to. The zero value is a good choice.
+// A Grading holds the options of [Compare]. The zero value is a good choice.
 type Grading struct {
-	// Thresholds holds the most that each measure may be, or for [Stabilised] the least. One on a
-	// measure that does not apply is an error. With none, those of [DefaultThresholds] that apply are used.
+	// Thresholds holds an upper bound for each measure, or a lower bound for [Stabilised]. One on a measure that does not
+	// apply is an error. If it is empty, those of [DefaultThresholds] that apply are used.
 	Thresholds map[Measure]float64
 	Region     Region
 	// Step is the step of the horizon that is graded, or [EveryStep], unless the candidate lists its own.
 	Step int
-	// States is the number at which a candidate without a list is asked; 0 stands for 10000.
+	// States is the number of states at which a candidate without a list is evaluated; 0 stands for 10000.
 	States int
 	// MinStates is the least number of distinct states that make a verdict; 0 stands for 10,
 	// or for half the table's nodes if that is less.
@@ -45,8 +45,8 @@ type Verdict string
 
 // The verdicts.
 const (
-	Pass         Verdict = "pass"         // every threshold is met, whatever the table's error bar hides
-	Fail         Verdict = "fail"         // one is missed whatever it hides, or the candidate gave a NaN
+	Pass         Verdict = "pass"         // every threshold is met, even allowing for the table's error bar
+	Fail         Verdict = "fail"         // one is missed by more than the bar allows, or the candidate gave a NaN
 	Inconclusive Verdict = "inconclusive" // the table is too coarse to decide
 )
 
@@ -57,7 +57,7 @@ type Comparison struct {
 	Reason string `json:"reason"`
 	// Accuracy, with an inconclusive verdict, is the [solver.Settings.Accuracy] of a table that should decide.
 	Accuracy float64 `json:"accuracy,omitzero"`
-	// Scale is the largest finite |V| in the range. Scores and thresholds are shares of it.
+	// Scale is the largest finite |V| in the range. Scores and thresholds are fractions of it.
 	Scale float64 `json:"scale"`
 	// States is the number of states that were graded.
 	States int     `json:"states"`
@@ -66,8 +66,8 @@ type Comparison struct {
 	Hints []string `json:"hints"`
 	// Notes say what was left out, and why.
 	Notes []string `json:"notes"`
-	// Errors holds, state by state, what lies behind LargestError (and the other measures of
-	// the value), Regret, BellmanResidual and ClosedLoop, for those that apply.
+	// Errors holds the error at each state for LargestError (which the other measures of the value use too), Regret,
+	// BellmanResidual and ClosedLoop, where they apply.
 	Errors map[Measure]*Errors `json:"-"`
 }
 
@@ -79,16 +79,16 @@ func (c *Comparison) Score(m Measure) Score {
 	return notApplicable(m, "there is no such measure")
 }
 
-// Compare grades a candidate against a solution. It returns an error, and never a verdict, if the candidate
-// cannot be asked or has too few usable states. It also does in place of a pass, if much of the candidate
-// went ungraded: most of its states lie outside the range, or all where the value is next to 0, or it has [Candidate.Unread] columns.
+// Compare grades a candidate against a solution. It returns an error if the candidate cannot be evaluated or has too
+// few usable states. Unless the verdict is [Fail], it also returns an error if much of the candidate went ungraded:
+// most of its states lie outside the range, the value is near 0 at all of them, or it has [Candidate.Unread] columns.
 func Compare(ctx context.Context, s *solver.Solution, c Candidate, how Grading) (*Comparison, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	steps := []int{how.Step}
 	if how.Step == EveryStep {
-		how.Step, steps = 0, grid.Spread(s.Steps(), mostAskedSteps)
+		how.Step, steps = 0, grid.Spread(s.Steps(), maxGradedSteps)
 	}
 	c, err := c.checked(&s.Problem)
 	if err := cmp.Or(how.validate(s), err); err != nil {
@@ -98,8 +98,8 @@ func Compare(ctx context.Context, s *solver.Solution, c Candidate, how Grading) 
 		Grading: how, ctx: ctx, table: s, candidate: c, steps: steps,
 		result:   &Comparison{Scale: cmp.Or(s.Largest, 1), Notes: slices.Clone(c.Notes), Errors: map[Measure]*Errors{}},
 		distinct: map[[solver.MaxStates + 1]float64]bool{},
-		sample:   sample{room: max(partRows, how.Starts), random: rand.New(rand.NewPCG(how.Seed, 2))},
-		sums:     map[Measure]*errorSum{}, reasons: map[Measure]string{}, unmeasured: map[Measure]bool{},
+		sample:   sample{capacity: max(partRows, how.Starts), random: rand.New(rand.NewPCG(how.Seed, 2))},
+		sums:     map[Measure]*errorStats{}, reasons: map[Measure]string{}, unmeasured: map[Measure]bool{},
 	}
 	for _, stage := range []func() error{g.gather, g.finishValue, g.finishRegret, g.measureResidual, g.measureClosedLoop, g.explain, g.judge} {
 		if err := errors.Join(ctx.Err(), stage()); err != nil {
@@ -117,7 +117,7 @@ func (how *Grading) validate(s *solver.Solution) error {
 		case !(threshold >= 0) || math.IsInf(threshold, 0):
 			return fmt.Errorf("the threshold on %s is %g; it must be a finite number, and not negative", m, threshold)
 		case m == Stabilised && threshold > 1:
-			return fmt.Errorf("the threshold on %s is %g; it is a share, from 0 to 1", m, threshold)
+			return fmt.Errorf("the threshold on %s is %g; it is a fraction, from 0 to 1", m, threshold)
 		}
 	}
 	if min(how.States, how.MinStates, how.Starts) < 0 {
@@ -144,17 +144,17 @@ type grader struct {
 	candidate Candidate
 	result    *Comparison
 
-	steps    []int // at which a candidate without a list is asked
-	graded   extent
-	region   spans
-	total    int // states of the candidate
-	left     leftOut
-	distinct map[[solver.MaxStates + 1]float64]bool // some of the graded states, with their steps
-	sample   sample
-	graph    lawGraph
-	disputes disputes
+	steps      []int // at which a candidate without a list is evaluated
+	graded     extent
+	region     spans
+	total      int // states of the candidate
+	left       leftOut
+	distinct   map[[solver.MaxStates + 1]float64]bool // some of the graded states, with their steps
+	sample     sample
+	graph      lawGraph
+	mismatches mismatches
 
-	sums       map[Measure]*errorSum
+	sums       map[Measure]*errorStats
 	stabilised *Score
 	reasons    map[Measure]string // why a measure does not apply
 	unmeasured map[Measure]bool   // the reason lies with the table, and not with what the candidate gives

@@ -9,10 +9,10 @@ import (
 	"example.org/costogo/solver"
 )
 
-// A Fit sets a table beside the Riccati solution, both as costs.
+// A Fit compares a table with the Riccati solution, both as costs.
 type Fit struct {
 	// P and K are those of the Riccati solution, and Fitted is the least-squares P of the table.
-	// Fitted is nil if the nodes compared do not fix it.
+	// Fitted is nil if the nodes compared do not determine it.
 	P, K, Fitted *mat.Dense
 	// Exact says that the plant is linear and the cost quadratic.
 	Exact bool
@@ -22,8 +22,8 @@ type Fit struct {
 
 // checkRiccati compares the table and its law with x'Px and −Kx.
 func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *solver.Table) error {
-	value := newTally("dare-value", "the table equals x'P*x", "|V − x'P*x|")
-	law := newTally("dare-law", "its law equals −Kx", "|u + Kx|")
+	value := newClaimTest("dare-value", "the table equals x'P*x", "|V − x'P*x|")
+	law := newClaimTest("dare-law", "its law equals −Kx", "|u + Kx|")
 	defer func() { f.add(value, law) }()
 	m, err := newModel(&s.Problem)
 	if err != nil {
@@ -35,7 +35,7 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 		if err != nil {
 			return err
 		}
-		if sign(m.problem)*run[0].Total < m.restValue()-10*negligible*s.Largest {
+		if sign(m.problem)*run[0].Total < m.equilibriumValue()-10*negligible*s.Largest {
 			skip("The closed loop does better by leaving the equilibrium, so the value there is not that of the linearisation.", value, law)
 			return nil
 		}
@@ -44,16 +44,16 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 	if err != nil {
 		return err
 	}
-	floor := rounding*s.Largest + s.Error.Iteration
+	tolerance := defaultTolerance*s.Largest + s.Error.Iteration
 	fit, bar, compared, beyondBar := m.newFit(), 0.0, 0, 0
 	err = region.each(s, func(n comparableNode, x []float64, t *solver.Table, i int) {
-		v := sign(m.problem)*t.Value[i] - m.restValue()
-		r := reading{math.Abs(v - m.quadratic(m.optimum.P, x)), floor + n.slack, barMargin * t.Error[i]}
+		v := sign(m.problem)*t.Value[i] - m.equilibriumValue()
+		r := measurement{math.Abs(v - m.quadratic(m.optimum.P, x)), tolerance + n.slack, barFactor * t.Error[i]}
 		value.atNode(table.Grid, n.node, r)
 		fit.add(x, v)
 		bar = max(bar, t.Error[i])
 		compared++
-		if r.excess > r.floor+t.Error[i] {
+		if r.excess > r.tolerance+t.Error[i] {
 			beyondBar++
 		}
 	})
@@ -64,22 +64,23 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 	value.noteBeyondBar(beyondBar, compared)
 	f.Fit = &Fit{P: m.optimum.P, K: m.optimum.K, Fitted: fit.solve(), Exact: m.Exact, Nodes: compared}
 
-	// A law that is δ off loses δ'Hδ, and a greedy law loses at most twice the error of the value.
-	var softness mat.Dense
-	if softness.Inverse(m.hessian(m.optimum.P)) != nil {
+	// A control error δ costs δ'Hδ, with H = R + γB'PB, and a greedy law loses at most twice the error of the value. So
+	// |δ_j| ≤ √((H⁻¹)_jj · loss).
+	var inverseHessian mat.Dense
+	if inverseHessian.Inverse(m.hessian(m.optimum.P)) != nil {
 		skip("R + γB'PB is singular, so more than one law is optimal.", law)
 		return nil
 	}
 	gridLoss := 2*max(bar, interpolationError(table, s.Scheme)) + m.controlError(m.optimum.P, controlSpacing(s))
 	return region.each(s, func(n comparableNode, x []float64, t *solver.Table, i int) {
 		for j, u := range m.control(m.optimum.K, x) {
-			off := func(loss float64) float64 { return math.Sqrt(softness.At(j, j) * loss) }
-			law.atNode(table.Grid, n.node, reading{math.Abs(t.Policy[j][i] - u), off(2 * (floor + n.slack)), off(gridLoss)})
+			off := func(loss float64) float64 { return math.Sqrt(inverseHessian.At(j, j) * loss) }
+			law.atNode(table.Grid, n.node, measurement{math.Abs(t.Policy[j][i] - u), off(2 * (tolerance + n.slack)), off(gridLoss)})
 		}
 	})
 }
 
-func (m *model) describe(t *tally, compared, total int) {
+func (m *model) describe(t *claimTest, compared, total int) {
 	switch {
 	case compared == 0 && m.Exact:
 		t.notef("A limit is active on the path of u = −Kx from every node.")
@@ -91,7 +92,7 @@ func (m *model) describe(t *tally, compared, total int) {
 		t.notef("Compared at %d of %d nodes, from which no limit becomes active.", compared, total)
 	}
 	if m.optimum.DiscountedRadius >= 1 {
-		t.notef("The cost does not see a mode that does not decay, so the cheapest law leaves that mode alone. " +
+		t.notef("A mode that does not decay is unobservable from the cost, so the optimal law does not stabilise it. " +
 			"J* is then the least non-negative solution of the Riccati equation, which is used here, and not the stabilising one.")
 	}
 }

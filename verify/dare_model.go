@@ -20,13 +20,13 @@ type model struct {
 	optimum *Riccati
 }
 
-// newModel returns an error that says why, if the Riccati equation does not speak of the problem.
+// newModel returns an error with the reason if the Riccati equation does not apply to the problem.
 func newModel(p *solver.Problem) (*model, error) {
 	switch {
 	case p.Horizon > 0:
-		return nil, errors.New("the algebraic Riccati equation is for runs without end, and this problem has a horizon")
+		return nil, errors.New("the algebraic Riccati equation is for an infinite horizon, and this problem has a finite one")
 	case p.Goal != nil:
-		return nil, errors.New("the algebraic Riccati equation is for runs without end, and this problem has a goal")
+		return nil, errors.New("the algebraic Riccati equation is for an infinite horizon, and this problem ends at a goal")
 	case len(p.Noises) > 0:
 		return nil, errors.New("noise carries the state away from the equilibrium, so the value there is not that of the linearisation")
 	case slices.ContainsFunc(p.Controls, func(c solver.Control) bool { return len(c.Values) > 0 }):
@@ -46,17 +46,17 @@ func newModel(p *solver.Problem) (*model, error) {
 	return m, nil
 }
 
-// offset returns x less the equilibrium.
+// offset returns x minus the equilibrium.
 func (m *model) offset(x []float64) []float64 {
 	y := make([]float64, len(x))
 	for d := range y {
-		y[d] = apart(m.problem, d, x[d], m.State[d])
+		y[d] = stateDifference(m.problem, d, x[d], m.State[d])
 	}
 	return y
 }
 
-// restValue is the cost of staying at the equilibrium for ever.
-func (m *model) restValue() float64 {
+// equilibriumValue is the cost of staying at the equilibrium for ever.
+func (m *model) equilibriumValue() float64 {
 	if m.Discount == 1 {
 		return 0
 	}
@@ -88,7 +88,8 @@ func (m *model) hessian(p *mat.Dense) *mat.Dense {
 	return &h
 }
 
-// controlError bounds what a search of the control points alone adds to one backup of x'Px.
+// controlError bounds the error of one backup of x'Px from searching only the control points: Σ |H_ij|·h_i·h_j/4, for
+// spacings h.
 func (m *model) controlError(p *mat.Dense, spacing []float64) float64 {
 	h, sum := m.hessian(p), 0.0
 	for i, a := range spacing {
@@ -112,7 +113,7 @@ func hasLimits(p *solver.Problem) bool {
 		})
 }
 
-// A quadraticFit finds the P for which x'Px is nearest to some values, by its normal equations.
+// A quadraticFit is the least-squares fit of x'Px to some values, by the normal equations.
 type quadraticFit struct {
 	*model
 	sizes        []float64
@@ -137,7 +138,7 @@ func (f *quadraticFit) add(x []float64, value float64) {
 	f.right.AddScaledVec(f.right, value, f.terms)
 }
 
-// solve returns nil if the states do not fix P.
+// solve returns nil if the states do not determine P.
 func (f *quadraticFit) solve() *mat.Dense {
 	if f.terms.SolveVec(f.normal, f.right) != nil {
 		return nil

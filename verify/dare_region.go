@@ -10,23 +10,23 @@ import (
 	"example.org/costogo/solver"
 )
 
-// A comparableNode is one at which J* is x'Px, give or take a slack.
+// A comparableNode is a node at which |J* − x'Px| ≤ slack.
 type comparableNode struct {
 	node     int
 	slack    float64
-	distance float64 // from the equilibrium, as a share of the range
+	distance float64 // from the equilibrium, as a fraction of the range
 }
 
 const (
-	mostFollowed = 1 << 12 // nodes from which the linear law is run
-	nearShare    = 0.125   // of the range: the farthest that a linearisation is trusted,
-	nearError    = 0.05    // and the largest relative error
+	maxRollouts  = 1 << 12 // nodes from which the linear law is run
+	nearFraction = 0.125   // the largest distance at which a linearisation is used, as a fraction of the range
+	nearError    = 0.05    // the largest relative error of the linearisation that is accepted
 )
 
-// A comparableRegion gives the slack at a node, and whether the table can be held to the Riccati solution there.
+// A comparableRegion gives the slack at a node, and whether the Riccati solution applies there.
 type comparableRegion func(node int, x []float64) (slack float64, holds bool)
 
-// each shows visit the nodes of the region, with their states and their places i in a block t of the table.
+// each calls visit for each node of the region, with its state and its index i in a block t of the table.
 func (r comparableRegion) each(s *solver.Solution, visit func(n comparableNode, x []float64, t *solver.Table, i int)) error {
 	return s.Scan(0, s.Range, func(first int, _ grid.Window, t *solver.Table) error {
 		for from, states := range blocks(t.Grid) {
@@ -42,15 +42,15 @@ func (r comparableRegion) each(s *solver.Solution, visit func(n comparableNode, 
 
 // isNear reports whether the linearisation may hold at x, which is not the equilibrium itself.
 func (m *model) isNear(x []float64) bool {
-	distance := distanceFromRest(m.problem, x) / 2
-	return distance > restTolerance && (m.Exact || distance <= nearShare+restTolerance)
+	distance := distanceFromEquilibrium(m.problem, x) / 2
+	return distance > equilibriumTolerance && (m.Exact || distance <= nearFraction+equilibriumTolerance)
 }
 
 func (m *model) region(ctx context.Context, s *solver.Solution, g grid.Grid) (comparableRegion, error) {
 	if m.Exact && !hasLimits(m.problem) {
 		return func(_ int, x []float64) (float64, bool) { return 0, m.isNear(x) }, nil
 	}
-	nodes, err := m.followed(ctx, s, g)
+	nodes, err := m.validatedNodes(ctx, s, g)
 	slacks := map[int]float64{}
 	for _, n := range nodes {
 		slacks[n.node] = n.slack
@@ -61,32 +61,32 @@ func (m *model) region(ctx context.Context, s *solver.Solution, g grid.Grid) (co
 	}, err
 }
 
-// sample returns about mostFollowed of the nodes that are near.
+// sample returns about maxRollouts of the nodes that are near.
 func (m *model) sample(g grid.Grid) (region []comparableNode) {
 	count := 0
 	for _, states := range blocks(g) {
 		count += len(slices.DeleteFunc(states, func(x []float64) bool { return !m.isNear(x) }))
 	}
-	stride := count/mostFollowed + 1
+	stride := count/maxRollouts + 1
 	for first, states := range blocks(g) {
 		for i, x := range states {
-			if node := first + i; node*scatter%(1<<31)%stride == 0 && m.isNear(x) {
-				region = append(region, comparableNode{node: node, distance: distanceFromRest(m.problem, x) / 2})
+			if node := first + i; node*fibonacciHash%(1<<31)%stride == 0 && m.isNear(x) {
+				region = append(region, comparableNode{node: node, distance: distanceFromEquilibrium(m.problem, x) / 2})
 			}
 		}
 	}
 	return region
 }
 
-// followed returns the nodes of a sample from which the linear law, run on the true plant, bears the linearisation out.
-func (m *model) followed(ctx context.Context, s *solver.Solution, g grid.Grid) ([]comparableNode, error) {
+// validatedNodes returns the sampled nodes from which the true cost of u = −Kx agrees with x'Px.
+func (m *model) validatedNodes(ctx context.Context, s *solver.Solution, g grid.Grid) ([]comparableNode, error) {
 	region := m.sample(g)
 	slices.SortStableFunc(region, func(a, b comparableNode) int { return cmp.Compare(a.distance, b.distance) })
 	starts := make([][]float64, len(region))
 	for i, near := range region {
 		starts[i] = g.Node(near.node)
 	}
-	costs, err := m.follow(ctx, s, starts)
+	costs, err := m.linearLawCosts(ctx, s, starts)
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +95,8 @@ func (m *model) followed(ctx context.Context, s *solver.Solution, g grid.Grid) (
 			return nil, err
 		}
 	}
-	// The true cost of the linear law differs from J* only by the square of that law's error, so
-	// it shows the size of the higher terms. They may cancel at one node, but not at all nearer ones.
+	// The true cost of the linear law differs from J* only to second order in that law's error, so it measures the higher
+	// terms of J*. They may cancel at one node, so the largest relative error at any nearer node is used.
 	kept, relative := region[:0], 0.0
 	for i, near := range region {
 		if math.IsNaN(costs[i]) {
@@ -113,12 +113,12 @@ func (m *model) followed(ctx context.Context, s *solver.Solution, g grid.Grid) (
 	return kept, nil
 }
 
-// scatter is odd and near 2³¹/φ: multiplying by it spreads node numbers evenly, whatever the grid's strides.
-const scatter = 1327217885
+// fibonacciHash is odd and near 2³¹/φ: multiplying by it spreads node numbers evenly, whatever the grid's strides.
+const fibonacciHash = 1327217885
 
-// follow returns the true cost of u = −Kx from each start, less that of resting. It is NaN
-// where the run meets a limit or does not settle.
-func (m *model) follow(ctx context.Context, s *solver.Solution, starts [][]float64) ([]float64, error) {
+// linearLawCosts returns the true cost of u = −Kx from each start, minus that of staying at the equilibrium. It is NaN
+// where a limit becomes active or the run does not converge.
+func (m *model) linearLawCosts(ctx context.Context, s *solver.Solution, starts [][]float64) ([]float64, error) {
 	costs, states, running := make([]float64, len(starts)), slices.Clone(starts), make([]int, len(starts))
 	for i := range running {
 		running[i] = i
@@ -135,10 +135,10 @@ func (m *model) follow(ctx context.Context, s *solver.Solution, starts [][]float
 		if err != nil {
 			return nil, err
 		}
-		were := running
+		previous := running
 		running, states = running[:0], states[:0]
-		for place, i := range were {
-			t := transitions[place]
+		for row, i := range previous {
+			t := transitions[row]
 			costs[i] += weight * (sign(m.problem)*t.Cost - m.RestCost)
 			tail := weight * m.Discount * m.quadratic(m.optimum.P, t.Next)
 			switch {
@@ -164,9 +164,9 @@ func isClamped(box grid.Grid, x []float64) bool {
 	return false
 }
 
-// dropShortcuts sets the cost to NaN where the table's own path meets a clamp or goes the other way round.
+// dropShortcuts sets the cost to NaN where the table's own path saturates a clamp or wraps round an axis.
 func (m *model) dropShortcuts(ctx context.Context, s *solver.Solution, starts [][]float64, costs []float64) error {
-	// Such a path pays off early or not at all.
+	// A clamp or a wrap shortens a path in its first steps or not at all.
 	_, err := Simulate(ctx, s, starts, Simulation{Steps: 64, Observe: func(step Step) error {
 		for i, run := range step.Runs {
 			x, before := step.Transitions[i].Next, m.offset(step.States[i])

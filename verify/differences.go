@@ -13,7 +13,7 @@ import (
 // differentiate is [expand] by central differences. Long steps are exact for a polynomial of low
 // degree, and lose least to rounding, so it tries those first.
 func differentiate(p *solver.Problem, f solver.Function, outputs, degree int) []expansion {
-	x, u := rest(p)
+	x, u := equilibrium(p)
 	centre, sizes := slices.Concat(x, u), inputSizes(p)
 	at := func(offset []float64) []float64 {
 		return p.Apply(f, outputs, []solver.Point{pointAt(p, floats.AddTo(offset, offset, centre))})[0]
@@ -31,13 +31,13 @@ func differentiate(p *solver.Problem, f solver.Function, outputs, degree int) []
 	return series
 }
 
-// differences takes central differences of every output, with steps of that share of the sizes.
-func differences(at func(offset []float64) []float64, sizes []float64, share float64) []expansion {
+// differences takes central differences of every output, with steps of that fraction of the sizes.
+func differences(at func(offset []float64) []float64, sizes []float64, fraction float64) []expansion {
 	n := len(sizes)
 	moved := func(i, j int, alongI, alongJ float64) []float64 {
 		offset := make([]float64, n)
-		offset[i] += alongI * share * sizes[i]
-		offset[j] += alongJ * share * sizes[j]
+		offset[i] += alongI * fraction * sizes[i]
+		offset[j] += alongJ * fraction * sizes[j]
 		return at(offset)
 	}
 	var series []expansion
@@ -48,10 +48,10 @@ func differences(at func(offset []float64) []float64, sizes []float64, share flo
 		for j := range i + 1 {
 			both, first, second, neither := moved(i, j, 1, 1), moved(i, j, 1, -1), moved(i, j, -1, 1), moved(i, j, -1, -1)
 			for o, e := range series {
-				e.hessian[i*n+j] = (both[o] - first[o] - second[o] + neither[o]) / (4 * share * share * sizes[i] * sizes[j])
+				e.hessian[i*n+j] = (both[o] - first[o] - second[o] + neither[o]) / (4 * fraction * fraction * sizes[i] * sizes[j])
 				e.hessian[j*n+i] = e.hessian[i*n+j]
 				if i == j {
-					e.gradient[i] = (both[o] - neither[o]) / (4 * share * sizes[i])
+					e.gradient[i] = (both[o] - neither[o]) / (4 * fraction * sizes[i])
 				}
 			}
 		}
@@ -79,8 +79,8 @@ func (e expansion) matches(f func(offset []float64) float64, sizes []float64) bo
 	return true
 }
 
-// extrapolate removes the leading error of two series whose steps differ by a factor of two.
-// At a kink the second differences double with each halving: its derivatives become NaN.
+// extrapolate is Richardson extrapolation of two series whose steps differ by a factor of two. At a kink the second
+// difference doubles when the step is halved; the gradient is then set to NaN.
 func extrapolate(coarse, fine expansion, sizes []float64, degree int) expansion {
 	n := len(sizes)
 	for i, size := range sizes {

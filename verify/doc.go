@@ -1,4 +1,4 @@
-// Package verify puts a solution, and the theory behind it, to the test.
+// Package verify tests solutions, and the theorems of generalized policy iteration.
 //
 //   - [Theorems] runs generalized policy iteration on a problem, and checks each
 //     assumption, lemma and theorem of Liu, Wei and Yan (2015) on its iterates.

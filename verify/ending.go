@@ -15,15 +15,15 @@ const (
 	AtGoal        Ending = "goal"
 	AtHorizon     Ending = "horizon"
 	AtEquilibrium Ending = "equilibrium"     // it stays within [RestRadius] of it, and is not moving away
-	TailVanished  Ending = "negligible-tail" // what is left to pay is less than a millionth
+	TailVanished  Ending = "negligible-tail" // the remaining cost is less than a millionth of the total
 	OutOfSteps    Ending = "step-limit"
 	Stalled       Ending = "stalled"    // with no discount, the value has stopped falling
 	Diverged      Ending = "diverged"   // the state is a million widths of the box away
 	Infeasible    Ending = "infeasible" // a constraint, wall or control limit is broken, or a number is NaN
 )
 
-// Complete reports whether the run reached the end that its problem sets, so
-// that its total is the cost of the law and not merely that of a part of the run.
+// Complete reports whether the run reached the end that its problem defines, so that its total is the whole cost of
+// the law.
 func (e Ending) Complete() bool {
 	return e == AtGoal || e == AtHorizon || e == AtEquilibrium || e == TailVanished
 }
@@ -37,45 +37,45 @@ const RestRadius = 0.01
 const (
 	negligible = 1e-6
 	farAway    = 1e6
-	// The value is compared with its lowest so far at this step and at its doubles.
+	// Stall tests compare the value with its minimum so far, at this step and each later power of two.
 	firstStallTest = 512
 )
 
-// A stay is a run's unbroken time within [RestRadius], in periods of stayPeriod steps.
+// A dwell tracks a run's consecutive steps within [RestRadius], in periods of dwellPeriod steps.
 //
-// An unstable law may pass through the equilibrium, or leave it slowly. So the first period,
-// in which the run arrives, does not count, and it is at rest after the first later
-// period in which it goes no further out than in those between.
-type stay struct {
+// An unstable law may pass through the equilibrium, or leave it slowly. So the first period, in which the run arrives,
+// is ignored. The run is at rest after the first period, from the third on, whose peak distance is no larger than the
+// peaks before it.
+type dwell struct {
 	steps        int
 	peak, record float64 // the largest distance in this period, and in the earlier ones that count
 }
 
-const stayPeriod = 50
+const dwellPeriod = 50
 
 // extend takes the run's distance after a step, and reports whether it is now at rest.
-func (s *stay) extend(distance float64) (atRest bool) {
+func (s *dwell) extend(distance float64) (atRest bool) {
 	if !(distance <= RestRadius) {
-		*s = stay{}
+		*s = dwell{}
 		return false
 	}
 	s.steps++
 	s.peak = max(s.peak, distance)
-	if s.steps%stayPeriod != 0 {
+	if s.steps%dwellPeriod != 0 {
 		return false
 	}
-	atRest = s.steps > 2*stayPeriod && s.peak <= s.record*(1+negligible)
-	if s.steps > stayPeriod {
+	atRest = s.steps > 2*dwellPeriod && s.peak <= s.record*(1+negligible)
+	if s.steps > dwellPeriod {
 		s.record = max(s.record, s.peak)
 	}
 	s.peak = 0
 	return atRest
 }
 
-// distanceFromRest returns how far x lies from the equilibrium, in half-widths of the range, on the axis where that is most.
-func distanceFromRest(p *solver.Problem, x []float64) (distance float64) {
+// distanceFromEquilibrium returns the ∞-norm distance of x from the equilibrium, in half-widths of the range.
+func distanceFromEquilibrium(p *solver.Problem, x []float64) (distance float64) {
 	for d := range x {
-		distance = max(distance, 2*drift(p, d, x[d]))
+		distance = max(distance, 2*relativeOffset(p, d, x[d]))
 	}
 	return distance
 }
@@ -111,14 +111,15 @@ func (l *closedLoop) ending(r *run) Ending {
 	return ""
 }
 
-// isAtRest takes a run that is back to where its stay began, if its law is the table's: from there on, the table's value is its cost.
+// isAtRest reports whether a run has come to rest. Under the table's own law it then rewinds the run to its arrival
+// within [RestRadius], from where the table's value gives the remaining cost.
 func (l *closedLoop) isAtRest(r *run) bool {
 	p := &l.solution.Problem
-	if l.toGridError && cellsFromRest(p, l.solution.Box, r.Final) <= 1 {
+	if l.toGridError && cellsFromEquilibrium(p, l.solution.Box, r.Final) <= 1 {
 		return true
 	}
-	atRest := r.stay.extend(distanceFromRest(p, r.Final))
-	if r.stay.steps == 1 {
+	atRest := r.dwell.extend(distanceFromEquilibrium(p, r.Final))
+	if r.dwell.steps == 1 {
 		r.arrival = *r.Rollout
 	}
 	if atRest && l.Law == nil {
@@ -133,22 +134,22 @@ func (l *closedLoop) isStallTest() bool {
 	return l.Steps == 0 && p.Gamma() == 1 && p.Horizon == 0 && l.k >= firstStallTest && l.k&(l.k-1) == 0
 }
 
-// testStall ends the runs that are going nowhere, given the table's values at their states.
+// testStall ends the runs whose value has stopped falling, given the table's values at their states.
 func (l *closedLoop) testStall(runs []*run, values []float64) {
 	p, mean := &l.solution.Problem, 0.0
 	for i, r := range runs {
 		cost := sign(p) * values[i]
 		mean += cost / float64(len(runs))
 		switch {
-		case !p.IsRegulator() && l.k-r.charged >= firstStallTest/2 && math.Abs(cost) <= negligible*l.solution.Largest:
-			r.End = TailVanished // it waits for free where nothing is left to gain
-		case len(p.Noises) == 0 && !r.progress.falls(cost) && r.stay.steps < l.k/2:
+		case !p.IsRegulator() && l.k-r.lastCostStep >= firstStallTest/2 && math.Abs(cost) <= negligible*l.solution.Largest:
+			r.End = TailVanished // it stays at zero cost where the value is 0
+		case len(p.Noises) == 0 && !r.runningMin.falls(cost) && r.dwell.steps < l.k/2:
 			r.End = Stalled
 		}
 	}
-	// Under noise one run may wander for long and still end, but a sample tells. If none has ended
-	// in three times MaxSteps steps between them, most would not within MaxSteps (the rule of three).
-	if l.isSample && len(p.Noises) > 0 && !l.progress.falls(mean) && len(runs)*(l.k-l.lastEnded) >= 3*MaxSteps {
+	// Under noise a single run may take long and still end, so the sample is judged as a whole. If no run has ended in
+	// 3·MaxSteps steps in total, the rate of ending is below 1/MaxSteps with 95% confidence (the rule of three).
+	if l.isSample && len(p.Noises) > 0 && !l.runningMin.falls(mean) && len(runs)*(l.k-l.lastEnded) >= 3*MaxSteps {
 		for _, r := range runs {
 			if r.End == "" {
 				r.End = Stalled
@@ -157,14 +158,15 @@ func (l *closedLoop) testStall(runs []*run, values []float64) {
 	}
 }
 
-// A progress is the least value seen at a stall test.
-type progress struct {
+// A runningMin is the least value seen at a stall test.
+type runningMin struct {
 	lowest float64
 	seen   bool
 }
 
-// falls reports whether a value is the first finite one, or clearly a new low.
-func (p *progress) falls(value float64) bool {
+// falls reports whether a value is the first finite one, or is below the minimum by 1e-4 of its size, and if so
+// records it.
+func (p *runningMin) falls(value float64) bool {
 	if !isFinite(value) || p.seen && value >= p.lowest-1e-4*math.Abs(value) {
 		return false
 	}

@@ -13,7 +13,8 @@ type Field struct {
 	Grid   grid.Grid
 	Values []float64
 
-	// nearest holds, for each axis and each node of the measured grid, the number of the field's. It is nil if they are the same.
+	// nearest[d][i] is the field's node nearest to node i of the measured grid, on axis d. It is nil if the grids are the
+	// same.
 	nearest [][]int32
 }
 
@@ -41,7 +42,7 @@ func newField(g grid.Grid) *Field {
 	return f
 }
 
-// raise takes a value at a node of the measured grid.
+// raise records a value at a node of the measured grid, keeping the maximum.
 func (f *Field) raise(node int, value float64) {
 	if f.nearest != nil {
 		rest, stride := node, 1

@@ -65,10 +65,10 @@ func sequenceText(sweeps []int) string {
 // Findings are the outcomes of all checks on a problem or a table.
 type Findings struct {
 	Checks []Finding
-	// Fit sets the table beside the Riccati solution. It is nil where the DARE check does not apply.
+	// Fit compares the table with the Riccati solution. It is nil where the DARE check does not apply.
 	Fit   *Fit
 	Notes []string
-	// Undecided says that a claim was missed where the table has no error bar to judge that by, or could not be tested.
+	// Undecided says that a claim could not be tested, or failed on a table that has no error bar.
 	Undecided bool
 }
 
@@ -93,25 +93,26 @@ func (f *Findings) Check(name string) *Finding {
 	return nil
 }
 
-// A tally makes a finding from measurements, of which it keeps only the worst.
-type tally struct {
+// A claimTest builds the finding for one claim from measurements, of which it keeps the worst.
+type claimTest struct {
 	Finding
 	step    int    // of the measurements that are now coming in
 	iterate *Index // likewise
 }
 
-func newTally(name, claim, measure string) *tally {
-	return &tally{Finding: Finding{Name: name, Claim: claim, Measure: measure, Status: NotApplicable, Worst: math.NaN(), Allowed: math.NaN()}}
+func newClaimTest(name, claim, measure string) *claimTest {
+	return &claimTest{Finding: Finding{Name: name, Claim: claim, Measure: measure, Status: NotApplicable, Worst: math.NaN(), Allowed: math.NaN()}}
 }
 
-// A reading is one measurement. The claim holds if excess ≤ floor, and grid is what the grid may add to that.
-type reading struct{ excess, floor, grid float64 }
+// A measurement tests a claim at one point. The claim holds if excess ≤ tolerance, and is violated if excess >
+// tolerance + gridError.
+type measurement struct{ excess, tolerance, gridError float64 }
 
-func (r reading) status() Status {
+func (r measurement) status() Status {
 	switch {
-	case r.excess <= r.floor:
+	case r.excess <= r.tolerance:
 		return Holds
-	case r.excess > r.floor+r.grid:
+	case r.excess > r.tolerance+r.gridError:
 		return Violated
 	}
 	return WithinGridError
@@ -129,18 +130,18 @@ func (s Status) severity() int {
 	return 0
 }
 
-// keep reports whether r is the worst so far, and if so takes it. A NaN is no measurement.
-func (t *tally) keep(r reading) bool {
+// keep records r if it is the worst so far, and reports whether it was. A NaN is ignored.
+func (t *claimTest) keep(r measurement) bool {
 	status := r.status()
 	if math.IsNaN(r.excess) || cmp.Or(status.severity()-t.Status.severity(), cmp.Compare(r.excess, t.Worst)) <= 0 {
 		return false
 	}
-	t.Status, t.Worst, t.Allowed, t.Step, t.Iterate = status, r.excess+0, max(r.floor, 0)+r.grid, t.step, t.iterate
+	t.Status, t.Worst, t.Allowed, t.Step, t.Iterate = status, r.excess+0, max(r.tolerance, 0)+r.gridError, t.step, t.iterate
 	return true
 }
 
 // at counts a measurement at a state, and reports whether it is the worst so far.
-func (t *tally) at(x []float64, r reading) bool {
+func (t *claimTest) at(x []float64, r measurement) bool {
 	worst := t.keep(r)
 	if worst {
 		t.At = x
@@ -149,7 +150,7 @@ func (t *tally) at(x []float64, r reading) bool {
 }
 
 // atNode counts a measurement at a node of g, which is the same grid in every call.
-func (t *tally) atNode(g grid.Grid, node int, r reading) {
+func (t *claimTest) atNode(g grid.Grid, node int, r measurement) {
 	if t.Field == nil {
 		t.Field = newField(g)
 	}
@@ -164,22 +165,22 @@ func (f *Finding) notef(format string, args ...any) {
 	f.Detail = strings.TrimSpace(f.Detail + " " + fmt.Sprintf(format, args...))
 }
 
-// skip gives the reason for which checks that have measured nothing do not apply. The first reason stands.
-func skip(reason string, tallies ...*tally) {
-	for _, t := range tallies {
+// skip records why tests without a measurement do not apply. An earlier reason is kept.
+func skip(reason string, tests ...*claimTest) {
+	for _, t := range tests {
 		if t.Status == NotApplicable && t.Detail == "" {
 			t.Detail = reason
 		}
 	}
 }
 
-func (f *Findings) add(tallies ...*tally) {
-	for _, t := range tallies {
+func (f *Findings) add(tests ...*claimTest) {
+	for _, t := range tests {
 		f.Checks = append(f.Checks, t.Finding)
 	}
 }
 
-// sentence makes one of an error.
+// sentence returns an error's text with a capital and a full stop.
 func sentence(err error) string {
 	text := err.Error()
 	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."

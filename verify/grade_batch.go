@@ -9,25 +9,25 @@ import (
 	"example.org/costogo/solver"
 )
 
-// A batch holds graded states of one step, with what the table and the candidate say of each.
+// A batch holds graded states of one step, with the candidate's answers and the table's estimates.
 type batch struct {
 	Answers
-	k     int
-	truth []solver.Estimate
-	// infeasible holds the candidate's values at the states where the table is surely infinite.
+	k         int
+	reference []solver.Estimate
+	// infeasible holds the candidate's values at the states where the table's value is infinite.
 	infeasible Answers
 }
 
 // keep drops, in place, the states that are not wanted.
 func (b *batch) keep(wanted func(i int) bool) {
-	kept, truth := Answers{States: b.States[:0], Values: b.Values[:0], Controls: b.Controls[:0]}, b.truth[:0]
+	kept, reference := Answers{States: b.States[:0], Values: b.Values[:0], Controls: b.Controls[:0]}, b.reference[:0]
 	for i, x := range b.States {
 		if wanted(i) {
 			kept.take(&b.Answers, i, x)
-			truth = append(truth, b.truth[i])
+			reference = append(reference, b.reference[i])
 		}
 	}
-	b.Answers, b.truth = kept, truth
+	b.Answers, b.reference = kept, reference
 }
 
 // some returns up to n of the states, among them the one with the largest value.
@@ -36,8 +36,8 @@ func (b *batch) some(n int, seed uint64) *batch {
 		return b
 	}
 	largest := 0
-	for i, e := range b.truth {
-		if math.Abs(e.Value) > math.Abs(b.truth[largest].Value) {
+	for i, e := range b.reference {
+		if math.Abs(e.Value) > math.Abs(b.reference[largest].Value) {
 			largest = i
 		}
 	}
@@ -48,20 +48,20 @@ func (b *batch) some(n int, seed uint64) *batch {
 	part := &batch{k: b.k}
 	for _, i := range slices.Sorted(maps.Keys(chosen)) {
 		part.take(&b.Answers, i, b.States[i])
-		part.truth = append(part.truth, b.truth[i])
+		part.reference = append(part.reference, b.reference[i])
 	}
 	return part
 }
 
-func (b *batch) givesUp(i int) bool { return b.Values != nil && math.IsInf(b.Values[i], 0) }
+func (b *batch) claimsInfeasible(i int) bool { return b.Values != nil && math.IsInf(b.Values[i], 0) }
 
-// A sample is a random choice of the graded states of the first step, and the one with the
-// largest value. The measures that cost a search or a run for each state draw from it.
+// A sample is a random subset of the graded states of the first step, which includes the one with the largest value.
+// The measures that need a search or a rollout for each state use it.
 type sample struct {
 	batch
-	room, seen int
-	largest    int // its place
-	random     *rand.Rand
+	capacity, seen int
+	largest        int // the index of the state with the largest value
+	random         *rand.Rand
 }
 
 // add offers the states of b, by reservoir sampling. Batches come in the order of their steps.
@@ -71,21 +71,21 @@ func (s *sample) add(b *batch) {
 	}
 	s.k = b.k
 	for i, x := range b.States {
-		isLargest := s.seen > 0 && math.Abs(b.truth[i].Value) > math.Abs(s.truth[s.largest].Value)
+		isLargest := s.seen > 0 && math.Abs(b.reference[i].Value) > math.Abs(s.reference[s.largest].Value)
 		at := s.seen
 		s.seen++
 		switch {
-		case at < s.room:
+		case at < s.capacity:
 			s.take(&b.Answers, i, x)
-			s.truth = append(s.truth, b.truth[i])
+			s.reference = append(s.reference, b.reference[i])
 		case isLargest:
 			at = s.largest
 		default:
-			if at = s.random.IntN(s.seen); at >= s.room || at == s.largest {
+			if at = s.random.IntN(s.seen); at >= s.capacity || at == s.largest {
 				continue
 			}
 		}
-		s.States[at], s.truth[at] = slices.Clone(x), b.truth[i] // a copy, or it would keep its whole batch in memory
+		s.States[at], s.reference[at] = slices.Clone(x), b.reference[i] // a copy, or it would keep its whole batch in memory
 		if b.Values != nil {
 			s.Values[at] = b.Values[i]
 		}

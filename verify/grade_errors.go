@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Errors maps where a candidate is wrong. Its numbers are in the problem's units.
-// Of more than [MaxField] states it keeps the worst of each run of consecutive ones.
+// Errors holds a candidate's error at each state, in the problem's units. With more than [MaxField] states it keeps
+// the worst of each group of consecutive ones.
 type Errors struct {
 	States [][]float64
 	Steps  []int
@@ -14,40 +14,40 @@ type Errors struct {
 	Bar    []float64 // how far the table's own error may move it; infinite if that is unknown
 }
 
-// An errorSum sums errors up as they come, in memory that hardly grows with their number.
+// An errorStats accumulates the statistics of a stream of errors, each with an error bar.
 //
-// Every statistic but the mean grows with each error's size, so that the
-// statistics of the least and the greatest sizes that they can truly have bracket the true one.
-type errorSum struct {
-	onlyExcess bool // an error below zero has no size: to beat the table is no fault
+// Every statistic but the mean is monotone in each |error|, so the statistics of the lower and upper bounds on |error|
+// bracket the true one.
+type errorStats struct {
+	onlyExcess bool // a negative error counts as 0: the candidate may beat the table
 	count      int
 
-	size, low, high sizes
+	size, low, high magnitudes
 	mean            [3]float64 // the sums of the errors, and of their least and greatest true values
-	certain         float64    // the first error that is surely infinite, or 0
-	worst, surest   place      // where size and low are largest
+	certain         float64    // the first error that is infinite with a finite bar, or 0
+	worst, worstLow location   // where size and low are largest
 
 	kept     Errors
-	run      int     // how many errors share an entry of kept
+	group    int     // the number of errors for each entry of kept
 	keptSize float64 // that of the last entry
 }
 
-type place struct {
+type location struct {
 	k   int
 	x   []float64
 	low float64
 }
 
-// newErrorSum returns a sum for at most that many errors of a measure.
-func newErrorSum(m Measure, most int) *errorSum {
-	e := &errorSum{onlyExcess: m == Regret || m == ClosedLoop, run: most/(MaxField+1) + 1}
+// newErrorStats returns an accumulator for at most that many errors of a measure.
+func newErrorStats(m Measure, most int) *errorStats {
+	e := &errorStats{onlyExcess: m == Regret || m == ClosedLoop, group: most/(MaxField+1) + 1}
 	if m == LargestError {
-		e.size.room, e.low.room, e.high.room = most/20+1, most/20+1, most/20+1
+		e.size.capacity, e.low.capacity, e.high.capacity = most/20+1, most/20+1, most/20+1
 	}
 	return e
 }
 
-func (e *errorSum) add(k int, x []float64, err, bar float64) {
+func (e *errorStats) add(k int, x []float64, err, bar float64) {
 	if math.IsNaN(err) {
 		err, bar = math.Inf(1), 0
 	}
@@ -60,10 +60,10 @@ func (e *errorSum) add(k int, x []float64, err, bar float64) {
 		size, low, high = max(err, 0), max(least, 0), max(most, 0)
 	}
 	if e.count == 0 || size > e.size.largest {
-		e.worst = place{k, append(e.worst.x[:0], x...), low}
+		e.worst = location{k, append(e.worst.x[:0], x...), low}
 	}
 	if low > e.low.largest {
-		e.surest = place{k, append(e.surest.x[:0], x...), low}
+		e.worstLow = location{k, append(e.worstLow.x[:0], x...), low}
 	}
 	e.size.add(size)
 	e.low.add(low)
@@ -76,10 +76,10 @@ func (e *errorSum) add(k int, x []float64, err, bar float64) {
 	e.count++
 }
 
-func (e *errorSum) keep(k int, x []float64, err, bar, size float64) {
+func (e *errorStats) keep(k int, x []float64, err, bar, size float64) {
 	kept, last := &e.kept, len(e.kept.Error)-1
 	switch {
-	case e.count%e.run == 0:
+	case e.count%e.group == 0:
 		kept.States, kept.Steps = append(kept.States, slices.Clone(x)), append(kept.Steps, k)
 		kept.Error, kept.Bar = append(kept.Error, err), append(kept.Bar, bar)
 	case size > e.keptSize:
@@ -91,15 +91,15 @@ func (e *errorSum) keep(k int, x []float64, err, bar, size float64) {
 	e.keptSize = size
 }
 
-// score returns the figure of a measure, as a fraction of scale.
-func (e *errorSum) score(m Measure, scale float64) Score {
+// score returns the value and the bounds of a measure, as fractions of scale.
+func (e *errorStats) score(m Measure, scale float64) Score {
 	worst := e.worst
-	if e.low.largest > 0 && worst.low == 0 { // rather a state that is surely wrong
-		worst = e.surest
+	if e.low.largest > 0 && worst.low == 0 { // prefer a state whose error exceeds its bar
+		worst = e.worstLow
 	}
 	n := float64(e.count)
 	figures := e.mean
-	for i, s := range []*sizes{&e.size, &e.low, &e.high} {
+	for i, s := range []*magnitudes{&e.size, &e.low, &e.high} {
 		switch m {
 		case MeanError:
 			if figures[i] /= n; e.certain != 0 {
@@ -116,33 +116,33 @@ func (e *errorSum) score(m Measure, scale float64) Score {
 	return Score{Measure: m, At: worst.x, Step: worst.k, States: e.count, Value: figures[0] / scale, Low: figures[1] / scale, High: figures[2] / scale}
 }
 
-// sizes sums up numbers that are not negative.
-type sizes struct {
+// magnitudes accumulates the maximum, the sum of squares and the upper quantiles of non-negative numbers.
+type magnitudes struct {
 	largest, squares float64
-	// top holds at least the room largest. A number at or below floor is known not to be among them.
-	top   []float64
-	room  int
-	floor float64
+	// top holds at least the capacity largest numbers. One at or below cutoff is not among them.
+	top      []float64
+	capacity int
+	cutoff   float64
 }
 
-func (s *sizes) add(x float64) {
+func (s *magnitudes) add(x float64) {
 	s.largest = max(s.largest, x)
 	s.squares += x * x
-	if s.room == 0 || x <= s.floor {
+	if s.capacity == 0 || x <= s.cutoff {
 		return
 	}
 	if s.top == nil {
-		s.top = make([]float64, 0, 2*s.room)
+		s.top = make([]float64, 0, 2*s.capacity)
 	}
-	if s.top = append(s.top, x); len(s.top) == 2*s.room {
+	if s.top = append(s.top, x); len(s.top) == 2*s.capacity {
 		slices.Sort(s.top)
-		s.top = s.top[:copy(s.top, s.top[s.room:])]
-		s.floor = s.top[0]
+		s.top = s.top[:copy(s.top, s.top[s.capacity:])]
+		s.cutoff = s.top[0]
 	}
 }
 
-// fromTop returns the number that has that many, fewer than room, above it.
-func (s *sizes) fromTop(above int) float64 {
+// fromTop returns the number that has that many above it. above must be less than capacity.
+func (s *magnitudes) fromTop(above int) float64 {
 	if above >= len(s.top) {
 		return 0
 	}

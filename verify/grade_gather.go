@@ -15,8 +15,8 @@ import (
 // leftOut counts the states that are not graded.
 type leftOut struct {
 	outside, ended, atGoal, infeasible, undecided int
-	// unasked counts those outside that no region explains: they are past the range of a state that it does not name.
-	unasked int
+	// outOfRange counts the outside states that exceed the range on an axis that the region does not name.
+	outOfRange int
 }
 
 func (l leftOut) String() string {
@@ -31,7 +31,7 @@ func (l leftOut) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// gather goes through the candidate's answers, and takes the measures that each state gives by itself.
+// gather reads the candidate's answers, and takes the pointwise measures.
 func (g *grader) gather() (err error) {
 	if g.region, err = g.Region.spans(g.table); err != nil {
 		return err
@@ -57,21 +57,21 @@ func (g *grader) gather() (err error) {
 
 func (g *grader) leastStates() int { return cmp.Or(g.MinStates, min(10, g.table.Range.Len()/2)) }
 
-// eachPart sets g.total, and then shows visit the candidate's list, or its answers at the states that it is asked.
+// eachPart sets g.total, and calls visit on the candidate's list, or on its answers at sampled states.
 func (g *grader) eachPart(visit func(*Answers) error) error {
 	c, p := g.candidate, &g.table.Problem
 	if c.List != nil {
 		g.total = c.List.Len
 		return c.List.each(p, visit)
 	}
-	// The first step has the full count, and the later ones share as many again.
+	// The first step gets count states, and the later steps get as many in total.
 	count := cmp.Or(g.States, 10_000)
 	total, parts, err := PointsInParts(g.table, g.Region, count, g.Seed)
 	if err != nil {
 		return err
 	}
 	later := len(g.steps) - 1
-	each := min(total, max(count/max(later, 1), leastPerStep))
+	each := min(total, max(count/max(later, 1), minPerStep))
 	g.total = total + later*each
 	for i, k := range g.steps {
 		if i > 0 {
@@ -92,8 +92,8 @@ func (g *grader) eachPart(visit func(*Answers) error) error {
 	return nil
 }
 
-// Each step that is asked about costs a reading of its table.
-const mostAskedSteps, leastPerStep = 256, 32
+// Each step that is graded costs one read of its table.
+const maxGradedSteps, minPerStep = 256, 32
 
 func (g *grader) gradePart(a *Answers) error {
 	batches, err := g.split(a)
@@ -101,10 +101,10 @@ func (g *grader) gradePart(a *Answers) error {
 		return err
 	}
 	for _, b := range batches {
-		if err := g.consult(b); err != nil {
+		if err := g.lookUp(b); err != nil {
 			return err
 		}
-		g.tally(b)
+		g.count(b)
 		for i := 0; i < len(b.States) && len(g.distinct) < g.leastStates(); i++ {
 			key := [solver.MaxStates + 1]float64{float64(b.k)}
 			copy(key[1:], b.States[i])
@@ -125,8 +125,8 @@ type extent struct {
 	largest            float64 // |V*|
 }
 
-// tally counts the graded states of a batch. Batches come in the order of their steps.
-func (g *grader) tally(b *batch) {
+// count adds a batch to the extent. Batches come in the order of their steps.
+func (g *grader) count(b *batch) {
 	if len(b.States) == 0 {
 		return
 	}
@@ -137,7 +137,7 @@ func (g *grader) tally(b *batch) {
 		seen.last = b.k
 		seen.steps++
 	}
-	for _, e := range b.truth {
+	for _, e := range b.reference {
 		seen.largest = max(seen.largest, math.Abs(e.Value))
 	}
 	g.result.States += len(b.States)
@@ -154,9 +154,9 @@ func (g *grader) split(a *Answers) ([]*batch, error) {
 		switch {
 		case !allFinite(x):
 			return nil, fmt.Errorf("the candidate has the state %v; states must be finite", x)
-		case !g.region.place(placed[i], x):
-			if g.left.outside++; g.region.isUnasked(x) {
-				g.left.unasked++
+		case !g.region.snap(placed[i], x):
+			if g.left.outside++; g.region.isOutOfRange(x) {
+				g.left.outOfRange++
 			}
 		case k > 0 && k == g.table.Problem.Horizon:
 			g.left.ended++
@@ -173,14 +173,14 @@ func (g *grader) split(a *Answers) ([]*batch, error) {
 	return slices.SortedFunc(maps.Values(byStep), func(a, b *batch) int { return a.k - b.k }), nil
 }
 
-// consult looks the states up in the table, and drops those where it has no finite value to compare with.
-func (g *grader) consult(b *batch) (err error) {
-	if b.truth, err = g.estimates(b.k, b.States); err != nil {
+// lookUp finds the states in the table, and drops those without a finite value to compare with.
+func (g *grader) lookUp(b *batch) (err error) {
+	if b.reference, err = g.estimates(b.k, b.States); err != nil {
 		return err
 	}
 	atGoal := g.atGoal(b)
 	b.keep(func(i int) bool {
-		switch e := b.truth[i]; {
+		switch e := b.reference[i]; {
 		case atGoal(i):
 			g.left.atGoal++
 		case e.Status&solver.Undecided != 0:
@@ -212,8 +212,8 @@ func (g *grader) estimates(k int, states [][]float64) ([]solver.Estimate, error)
 
 func (g *grader) atGoal(b *batch) func(i int) bool {
 	p := &g.table.Problem
-	if p.Goal == nil { // there is none, or the table holds no plant and only its flags tell
-		return func(i int) bool { return b.truth[i].Status&solver.AtGoal != 0 }
+	if p.Goal == nil { // no goal, or a table without a plant: use the status flags
+		return func(i int) bool { return b.reference[i].Status&solver.AtGoal != 0 }
 	}
 	points := make([]solver.Point, len(b.States))
 	for i, x := range b.States {
@@ -223,9 +223,9 @@ func (g *grader) atGoal(b *batch) func(i int) bool {
 	return func(i int) bool { return distances[i] <= 0 }
 }
 
-// settled reports for each state whether the table is as finite, or as infinite, a cell away along
-// each axis. Closer to the boundary of the feasible set than that, a grid cannot tell the sides apart.
-func (g *grader) settled(k int, states [][]float64) ([]bool, error) {
+// feasibilityKnown reports for each state whether the table agrees on its feasibility one cell away along each axis. A
+// grid cannot locate the boundary of the feasible set more closely than that.
+func (g *grader) feasibilityKnown(k int, states [][]float64) ([]bool, error) {
 	box := g.table.Box
 	var probes [][]float64
 	for _, x := range states {
@@ -243,13 +243,13 @@ func (g *grader) settled(k int, states [][]float64) ([]bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	var settled []bool
+	var feasibilityKnown []bool
 	for around := range slices.Chunk(estimates, 1+2*len(box)) {
-		settled = append(settled, g.table.Converged && !slices.ContainsFunc(around, func(e solver.Estimate) bool {
+		feasibilityKnown = append(feasibilityKnown, g.table.Converged && !slices.ContainsFunc(around, func(e solver.Estimate) bool {
 			return e.Status&solver.Undecided != 0 || math.IsInf(e.Value, 0) != math.IsInf(around[0].Value, 0)
 		}))
 	}
-	return settled, nil
+	return feasibilityKnown, nil
 }
 
 func (g *grader) findNaN(b *batch) {
@@ -257,8 +257,8 @@ func (g *grader) findNaN(b *batch) {
 		if b.Values != nil && math.IsNaN(b.Values[i]) {
 			g.sawNaN("value", x)
 		}
-		// No control goes with an infinite value, and it is that value which is graded.
-		if b.Controls != nil && slices.ContainsFunc(b.Controls[i], math.IsNaN) && !b.givesUp(i) {
+		// Where the candidate's value is infinite it needs no control.
+		if b.Controls != nil && slices.ContainsFunc(b.Controls[i], math.IsNaN) && !b.claimsInfeasible(i) {
 			g.sawNaN("control", x)
 		}
 	}

@@ -15,14 +15,14 @@ import (
 func (g *grader) explain() error {
 	p := &g.table.Problem
 	b := g.sample.some(500, g.Seed)
-	if g.surelyOff(LargestError) {
+	if g.exceedsBar(LargestError) {
 		if err := g.hint("value", b.States, b.Values, func(states [][]float64) ([]solver.Estimate, error) {
 			return g.table.Values(b.k, states)
 		}, func(e solver.Estimate) float64 { return e.Value }); err != nil {
 			return err
 		}
 	}
-	if !g.surelyOff(Regret) {
+	if !g.exceedsBar(Regret) {
 		return nil
 	}
 	for j, c := range p.Controls {
@@ -39,15 +39,15 @@ func (g *grader) explain() error {
 	return nil
 }
 
-// surelyOff reports whether some error is larger than the table's own could make it.
-func (g *grader) surelyOff(m Measure) bool {
+// exceedsBar reports whether some error is larger than the table's error bar can explain.
+func (g *grader) exceedsBar(m Measure) bool {
 	return g.sum(m).low.largest > 1e-9*g.result.Scale
 }
 
-// A mistake is a simple way to be wrong, with the error that is left once it is undone.
+// A mistake is a simple transformation of the true answer, with the RMS error that remains once it is undone.
 type mistake struct {
-	text string
-	left float64
+	text     string
+	residual float64
 }
 
 func (g *grader) hint(what string, states [][]float64, given []float64,
@@ -74,32 +74,32 @@ func (g *grader) hint(what string, states [][]float64, given []float64,
 			return err
 		}
 		if 2*len(swappedGot) > len(got) {
-			mistakes = append(mistakes, mistake{order.text, misfit(swappedGot, swappedWant, 1, 0)})
+			mistakes = append(mistakes, mistake{order.text, rmsResidual(swappedGot, swappedWant, 1, 0)})
 		}
 	}
 	// Take the simplest that does about as well as the best.
-	whole, best := misfit(got, want, 1, 0), math.Inf(1)
+	whole, best := rmsResidual(got, want, 1, 0), math.Inf(1)
 	for _, m := range mistakes {
-		if m.left < best {
-			best = m.left
+		if m.residual < best {
+			best = m.residual
 		}
 	}
 	for _, m := range mistakes {
-		if m.left < whole/4 && m.left <= max(2*best, whole/100) {
-			g.result.Hints = append(g.result.Hints, fmt.Sprintf("The %s %s: that explains %.0f%% of its error.", what, m.text, math.Floor(100.1-100*m.left/whole)))
+		if m.residual < whole/4 && m.residual <= max(2*best, whole/100) {
+			g.result.Hints = append(g.result.Hints, fmt.Sprintf("The %s %s: that explains %.0f%% of its error.", what, m.text, math.Floor(100.1-100*m.residual/whole)))
 			break
 		}
 	}
 	return nil
 }
 
-// misfit returns the RMS error that is left if got is factor·want + offset, and that is undone.
-func misfit(got, want []float64, factor, offset float64) float64 {
-	left := make([]float64, len(got))
+// rmsResidual returns the RMS of (got − offset)/factor − want.
+func rmsResidual(got, want []float64, factor, offset float64) float64 {
+	residual := make([]float64, len(got))
 	for i := range got {
-		left[i] = (got[i]-offset)/factor - want[i]
+		residual[i] = (got[i]-offset)/factor - want[i]
 	}
-	return floats.Norm(left, 2) / math.Sqrt(float64(len(left)))
+	return floats.Norm(residual, 2) / math.Sqrt(float64(len(residual)))
 }
 
 func scalings(got, want []float64) []mistake {
@@ -114,10 +114,10 @@ func scalings(got, want []float64) []mistake {
 		cause = ", as from a time step in one of the costs, or from other units"
 	}
 	return []mistake{
-		{"has the opposite sign", misfit(got, want, -1, 0)},
-		{fmt.Sprintf("is off by a constant factor of %.4g%s", factor, cause), misfit(got, want, factor, 0)},
-		{fmt.Sprintf("is off by a constant offset of %+.4g", offset), misfit(got, want, 1, offset)},
-		{fmt.Sprintf("is off by a factor of %.4g and an offset of %+.4g", slope, intercept), misfit(got, want, slope, intercept)},
+		{"has the opposite sign", rmsResidual(got, want, -1, 0)},
+		{fmt.Sprintf("is off by a constant factor of %.4g%s", factor, cause), rmsResidual(got, want, factor, 0)},
+		{fmt.Sprintf("is off by a constant offset of %+.4g", offset), rmsResidual(got, want, 1, offset)},
+		{fmt.Sprintf("is off by a factor of %.4g and an offset of %+.4g", slope, intercept), rmsResidual(got, want, slope, intercept)},
 	}
 }
 

@@ -15,15 +15,15 @@ import (
 
 const (
 	runsUnderNoise = 16 // from each start
-	standardErrors = 4  // the largest of many means is judged, so three would be too few
+	standardErrors = 4  // of the mean; the largest of many means is judged, so three would be too few
 )
 
 // A trial is one closed-loop run of the candidate.
 type trial struct {
 	Rollout
-	excess  float64 // of its cost over the table's value, if it is complete
-	excused bool    // it broke a constraint, but under the same noise so does the table's own law
-	isLucky bool    // it came through where the table says that it might not
+	excess      float64 // of its cost over the table's value, if it is complete
+	unavoidable bool    // it broke a constraint, and so does the table's own law under the same noise
+	uncertain   bool    // it visited a state where Q − V is not finite
 }
 
 // measureClosedLoop runs the candidate's law on the true plant.
@@ -38,7 +38,7 @@ func (g *grader) measureClosedLoop() error {
 	var starts [][]float64
 	b := g.sample.some(count, g.Seed)
 	for i, x := range b.States {
-		if !besideInfeasible(b.truth[i]) { // from there it may be that no law succeeds
+		if !besideInfeasible(b.reference[i]) { // from there perhaps no law is feasible
 			starts = append(starts, slices.Repeat([][]float64{x}, runs)...)
 		}
 	}
@@ -59,7 +59,7 @@ func (g *grader) whyNoClosedLoop() string {
 	case g.candidate.Law == nil && g.sample.Controls == nil:
 		return "the candidate gives no controls"
 	case g.candidate.Law == nil:
-		return "a list of controls cannot be asked along a path; a program can"
+		return "a list of controls cannot be evaluated along a path; a program can"
 	case g.table.Problem.Next == nil:
 		return solver.ErrNoPlant.Error()
 	case g.sample.k != 0:
@@ -90,7 +90,7 @@ func (g *grader) runTrials(starts [][]float64, noisy bool) ([]trial, error) {
 		if t.Rollout = r; !noisy {
 			t.excess = sign(p) * (r.Total - r.Value)
 		}
-		if !g.table.Converged || math.IsNaN(r.Error) || t.isLucky && r.End.Complete() {
+		if !g.table.Converged || math.IsNaN(r.Error) || t.uncertain && r.End.Complete() {
 			t.Error = math.Inf(1)
 		}
 	}
@@ -99,15 +99,15 @@ func (g *grader) runTrials(starts [][]float64, noisy bool) ([]trial, error) {
 	}
 	own, err := Simulate(g.ctx, g.table, starts, Simulation{Seed: g.Seed, toGridError: true, isSample: true})
 	for i, r := range own {
-		trials[i].excused = !trials[i].Feasible() && !r.Feasible()
+		trials[i].unavoidable = !trials[i].Feasible() && !r.Feasible()
 	}
 	return trials, err
 }
 
-func (t trial) failed() bool { return !t.End.Complete() && !t.excused }
+func (t trial) failed() bool { return !t.End.Complete() && !t.unavoidable }
 
-// sumRegrets adds a step's discounted Q − V to the excess of each run. Over a run that ends, that sum
-// telescopes: it has the same expectation as the run's cost less V, with nearly none of its noise.
+// sumRegrets adds γᵏ(Q − V) for one step to the excess of each run. Over a complete run the sum telescopes: it has the
+// expectation of the run's cost minus V, with far less variance.
 func (g *grader) sumRegrets(trials []trial, step Step) error {
 	p, k := &g.table.Problem, min(step.K, g.table.Steps()-1)
 	q, err := g.table.Q(k, step.States, step.Controls)
@@ -120,14 +120,14 @@ func (g *grader) sumRegrets(trials []trial, step Step) error {
 		if t := &trials[step.Runs[i]]; isFinite(q[i] - v) {
 			t.excess += weight * (q[i] - v)
 		} else {
-			t.isLucky = true
+			t.uncertain = true
 		}
 	}
 	return err
 }
 
-// scoreExcess takes the runs from each start in turn. One that fails has
-// an infinite cost, unless their share has a threshold of its own.
+// scoreExcess averages the excess over the runs from each start. A failed run has an infinite excess, unless
+// [Stabilised] has a threshold of its own.
 func (g *grader) scoreExcess(trials []trial, runs int) {
 	_, judgedApart := g.thresholds()[Stabilised]
 	judgedApart = judgedApart && slices.ContainsFunc(trials, func(t trial) bool { return t.End.Complete() })
@@ -158,13 +158,13 @@ func (g *grader) scoreStabilised(trials []trial) {
 	done, unsure := 0.0, 0.0
 	for _, t := range trials {
 		switch {
-		case t.excused:
+		case t.unavoidable:
 			continue
 		case t.failed():
 			if failures[t.End]++; s.At == nil {
 				s.At = t.Start
 			}
-			// The table may not know that any law succeeds from there, and a discount near 1 may outlast the run.
+			// The failure is uncertain if the table has no error bar there, or if a discounted run only reached the step limit.
 			if math.IsInf(t.Error, 0) || t.End == OutOfSteps && g.table.Problem.Gamma() < 1 {
 				unsure++
 			}

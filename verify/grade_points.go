@@ -13,16 +13,16 @@ import (
 	"example.org/costogo/solver"
 )
 
-// A Region narrows the range: it holds the lowest and highest coordinate of some states, by name.
-// On a wrapped axis it may cross the seam, as from 3 to 3.3.
+// A Region narrows the range: it holds the lowest and highest coordinate of some states, by name. On a wrapped axis it
+// may cross the end of the period, as from 3 to 3.3.
 type Region map[string][2]float64
 
 // MaxPoints is the most states that [Points] returns.
 const MaxPoints = 1 << 24
 
-// misprint is how far, as a share of its axis, a state or a control may lie from a limit or an
-// allowed value and still be taken for it. It covers float32, and six printed digits.
-const misprint = 1e-5
+// snapTolerance is the distance, as a fraction of its axis, within which a state or a control is snapped to a limit or
+// an allowed value. It covers rounding to float32, or to six printed digits.
+const snapTolerance = 1e-5
 
 // A span is the part of an axis that is graded.
 type span struct {
@@ -59,10 +59,10 @@ func (r Region) spans(s *solver.Solution) (spans, error) {
 	return all, nil
 }
 
-// place returns the coordinate on the axis that x stands for, and whether it lies in the span.
-func (s span) place(x float64) (float64, bool) {
+// snap wraps or clamps x to the axis, and reports whether it lies in the span.
+func (s span) snap(x float64) (float64, bool) {
 	width := s.Max() - s.Min()
-	slack := misprint * width
+	slack := snapTolerance * width
 	if s.Edge() == grid.Wrap {
 		past := x - s.lo + slack
 		return s.Confine(x), past-width*math.Floor(past/width) <= s.hi-s.lo+2*slack
@@ -70,20 +70,20 @@ func (s span) place(x float64) (float64, bool) {
 	return min(max(x, s.Min()), s.Max()), x >= s.lo-slack && x <= s.hi+slack
 }
 
-// place sets y to the state that x stands for, and reports whether it lies in every span.
-func (all spans) place(y, x []float64) (inside bool) {
+// snap sets y to x, wrapped or clamped to the range, and reports whether it lies in every span.
+func (all spans) snap(y, x []float64) (inside bool) {
 	for d, s := range all {
-		if y[d], inside = s.place(x[d]); !inside {
+		if y[d], inside = s.snap(x[d]); !inside {
 			break
 		}
 	}
 	return inside
 }
 
-// isUnasked reports whether x lies outside the range of a state that the region does not name.
-func (all spans) isUnasked(x []float64) bool {
+// isOutOfRange reports whether x lies outside the range of a state that the region does not name.
+func (all spans) isOutOfRange(x []float64) bool {
 	for d, s := range all {
-		if _, inside := s.place(x[d]); !inside && !s.named {
+		if _, inside := s.snap(x[d]); !inside && !s.named {
 			return true
 		}
 	}
@@ -116,7 +116,7 @@ func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (i
 	}
 	nodes, ends := make([][]float64, len(all)), make([][]float64, len(all))
 	for d, part := range all {
-		nodes[d] = slices.DeleteFunc(slices.Clone(part.Nodes()), func(x float64) bool { _, inside := part.place(x); return !inside })
+		nodes[d] = slices.DeleteFunc(slices.Clone(part.Nodes()), func(x float64) bool { _, inside := part.snap(x); return !inside })
 		ends[d] = slices.Compact([]float64{part.Confine(part.lo), part.Confine(part.hi)})
 	}
 	total := countCombinations(nodes)
@@ -124,7 +124,7 @@ func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (i
 		return 0, nil, fmt.Errorf("that would be %d states: ask for a count from 1 to %d", n, MaxPoints)
 	}
 	onNodes := count / 2
-	if s.Scheme.Lattice && total > 0 { // a table that is exact on its lattice says little between the nodes
+	if s.Scheme.Lattice && total > 0 { // a table that is exact on its lattice is not accurate between the nodes
 		onNodes, count = count, min(count, total)
 	}
 	var corners [][]float64
@@ -149,7 +149,8 @@ func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (i
 	}, nil
 }
 
-// points yields the corners; then, up to onNodes in all, every other node or else random ones; and then random states, up to count.
+// points yields the corners; then nodes, all or at random, until there are onNodes states; then random states, until
+// there are count.
 func (all spans) points(corners, nodes [][]float64, onNodes, count int, seed uint64) iter.Seq[[]float64] {
 	return func(yield func([]float64) bool) {
 		given, total, random := 0, countCombinations(nodes), rand.New(rand.NewPCG(seed, 0))

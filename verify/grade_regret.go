@@ -19,30 +19,30 @@ func (g *grader) measureRegret(b *batch) error {
 	if err != nil {
 		return err
 	}
-	ahead, err := g.doubtAhead(b, controls)
+	successor, err := g.inspectSuccessors(b, controls)
 	if err != nil {
 		return err
 	}
 	for i, x := range b.States {
-		regret, bar := sign(p)*(q[i]-b.truth[i].Value), b.truth[i].Error+ahead[i].bar
+		regret, bar := sign(p)*(q[i]-b.reference[i].Value), b.reference[i].Error+successor[i].bar
 		switch {
 		case slices.ContainsFunc(b.Controls[i], math.IsNaN):
-			if regret, bar = math.Inf(1), 0; b.givesUp(i) && besideInfeasible(b.truth[i]) {
+			if regret, bar = math.Inf(1), 0; b.claimsInfeasible(i) && besideInfeasible(b.reference[i]) {
 				continue
 			}
-		case ahead[i].forbidden || slices.ContainsFunc(controls[i], math.IsNaN):
+		case successor[i].forbidden || slices.ContainsFunc(controls[i], math.IsNaN):
 			regret, bar = math.Inf(1), 0
 			if !g.refused {
 				g.refused = true
 				g.notef("The control %s at %s is not allowed: it breaks a limit, a constraint or a wall.", stateText(b.Controls[i]), stateText(x))
 			}
-		case ahead[i].doomed && g.table.Converged:
+		case successor[i].infeasible && g.table.Converged:
 			regret, bar = math.Inf(1), 0
-		case math.IsInf(ahead[i].bar, 0) && regret <= b.truth[i].Error:
-			// The table would take this step itself, so its own bar covers the undecided successor.
-			bar = 2 * b.truth[i].Error
-		case ahead[i].beyond || math.IsInf(regret, 0):
-			// Past the box the value is continued by a rule, which is trusted within a factor of two.
+		case math.IsInf(successor[i].bar, 0) && regret <= b.reference[i].Error:
+			// The control is optimal to within the table's bar, which therefore covers the undecided successor.
+			bar = 2 * b.reference[i].Error
+		case successor[i].outside || math.IsInf(regret, 0):
+			// Outside the working box the value is extrapolated, so half the regret is added to the bar.
 			bar += math.Abs(regret) / 2
 		}
 		g.sum(Regret).add(b.k, x, regret, bar)
@@ -63,26 +63,26 @@ func (g *grader) finishRegret() error {
 	return nil
 }
 
-// A prospect says how well the table knows the successors of a state under a control.
-type prospect struct {
-	bar       float64 // their expected error bar, discounted
-	forbidden bool    // the step itself is not allowed
-	doomed    bool    // one is surely infeasible
-	beyond    bool    // one lies outside the working box
+// A successorInfo describes the successors of a state under a control.
+type successorInfo struct {
+	bar        float64 // their expected error bar, discounted
+	forbidden  bool    // the step itself is not allowed
+	infeasible bool    // one is infeasible, and more than a cell from the feasible set
+	outside    bool    // one lies outside the working box
 }
 
-func (g *grader) doubtAhead(b *batch, controls [][]float64) ([]prospect, error) {
-	s, prospects := g.table, make([]prospect, len(b.States))
+func (g *grader) inspectSuccessors(b *batch, controls [][]float64) ([]successorInfo, error) {
+	s, infos := g.table, make([]successorInfo, len(b.States))
 	k := backup.NextStep(&s.Problem, b.k)
-	return prospects, backup.Successors(s, b.k, b.States, controls, func(transitions []solver.Transition, weight float64) error {
+	return infos, backup.Successors(s, b.k, b.States, controls, func(transitions []solver.Transition, weight float64) error {
 		var (
-			next, infinite [][]float64
-			from, doubted  []int
-			growth         []float64
+			next, infinite     [][]float64
+			from, infiniteFrom []int
+			growth             []float64
 		)
 		for i, t := range transitions {
 			if !t.Feasible {
-				prospects[i].forbidden = true
+				infos[i].forbidden = true
 			} else if !t.Done {
 				y, r := intoBox(s, t.Next)
 				next, from, growth = append(next, y), append(from, i), append(growth, r*r)
@@ -90,20 +90,20 @@ func (g *grader) doubtAhead(b *batch, controls [][]float64) ([]prospect, error) 
 		}
 		estimates, err := g.estimates(k, next)
 		for j, e := range estimates {
-			ahead := &prospects[from[j]]
-			ahead.beyond = ahead.beyond || growth[j] > 1
+			successor := &infos[from[j]]
+			successor.outside = successor.outside || growth[j] > 1
 			if !math.IsInf(e.Value, 0) {
-				ahead.bar += weight * s.Problem.Gamma() * growth[j] * e.Error
+				successor.bar += weight * s.Problem.Gamma() * growth[j] * e.Error
 			} else if growth[j] == 1 {
-				infinite, doubted = append(infinite, next[j]), append(doubted, from[j])
+				infinite, infiniteFrom = append(infinite, next[j]), append(infiniteFrom, from[j])
 			}
 		}
 		if err != nil {
 			return err
 		}
-		settled, err := g.settled(k, infinite)
-		for j, surely := range settled {
-			prospects[doubted[j]].doomed = prospects[doubted[j]].doomed || surely
+		feasibilityKnown, err := g.feasibilityKnown(k, infinite)
+		for j, known := range feasibilityKnown {
+			infos[infiniteFrom[j]].infeasible = infos[infiniteFrom[j]].infeasible || known
 		}
 		return err
 	})
@@ -123,8 +123,8 @@ func intoBox(s *solver.Solution, y []float64) ([]float64, float64) {
 	return y, r
 }
 
-// allowedControls returns the controls with those that rounding has taken past a limit, or off an
-// allowed value, put back. One that is further off becomes NaN, which no plant accepts.
+// allowedControls snaps each control to the nearest allowed one, within snapTolerance. One that is further off becomes
+// NaN, which is infeasible.
 func allowedControls(p *solver.Problem, controls [][]float64) [][]float64 {
 	all := slices.Concat(controls...)
 	m := len(p.Controls)
@@ -137,7 +137,7 @@ func allowedControls(p *solver.Problem, controls [][]float64) [][]float64 {
 		}
 		for i := j; i < len(all); i += m {
 			nearest := backup.Nearest(c, all[i])
-			if !(math.Abs(nearest-all[i]) <= misprint*size) {
+			if !(math.Abs(nearest-all[i]) <= snapTolerance*size) {
 				nearest = math.NaN()
 			}
 			all[i] = nearest

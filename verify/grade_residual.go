@@ -19,8 +19,8 @@ const (
 
 // measureResidual finds V̂ − min over u of (U + γ·V̂(F)).
 //
-// A critic answers for the range alone, so the search keeps to successors in it, and
-// a state whose optimal successor lies outside it is left out.
+// A critic is valid only on the range, so the search is restricted to successors in it, and a state whose optimal
+// successor lies outside is left out.
 func (g *grader) measureResidual() error {
 	critic, coarser, why, err := g.critic()
 	if g.reasons[BellmanResidual] = why; why != "" || err != nil {
@@ -31,15 +31,15 @@ func (g *grader) measureResidual() error {
 	if err != nil {
 		return err
 	}
-	reach, err := g.operator(b.k, critic).Q(b.States, optimal)
+	optimalQ, err := g.operator(b.k, critic).Q(b.States, optimal)
 	if err != nil {
 		return err
 	}
 	kept := &batch{k: b.k}
 	for i, x := range b.States {
-		if !math.IsInf(reach[i], 0) && !b.givesUp(i) {
+		if !math.IsInf(optimalQ[i], 0) && !b.claimsInfeasible(i) {
 			kept.take(&Answers{Values: b.Values, Controls: optimal}, i, x)
-			kept.truth = append(kept.truth, b.truth[i])
+			kept.reference = append(kept.reference, b.reference[i])
 		}
 	}
 	backed, err := g.backUp(kept, critic)
@@ -53,7 +53,7 @@ func (g *grader) measureResidual() error {
 	for i, x := range kept.States {
 		bar := 0.0
 		if coarser != nil { // at a kink both interpolants are multilinear, and only the table's bar shows their error
-			bar = math.Abs(backed[i]-other[i]) + 2*kept.truth[i].Error
+			bar = math.Abs(backed[i]-other[i]) + 2*kept.reference[i].Error
 		}
 		g.sum(BellmanResidual).add(b.k, x, kept.Values[i]-backed[i], bar)
 	}
@@ -61,7 +61,7 @@ func (g *grader) measureResidual() error {
 	return nil
 }
 
-// backUp searches from the controls of b.
+// backUp returns min over u of (U + γ·critic(F)), starting the search from the controls of b.
 func (g *grader) backUp(b *batch, critic backup.Value) ([]float64, error) {
 	if len(b.States) == 0 {
 		return nil, nil
@@ -117,7 +117,7 @@ func (g *grader) critic() (critic, coarser backup.Value, why string, err error) 
 	case g.candidate.Value != nil:
 		return g.candidate.Value, nil, "", nil
 	case g.table.Problem.Horizon > 0:
-		return nil, nil, "with a horizon it needs a candidate that can be asked about the next step, such as a program", nil
+		return nil, nil, "with a horizon it needs a candidate that can be evaluated at the next step, such as a program", nil
 	}
 	nodes, err := g.listedGrid()
 	if nodes == nil {
@@ -181,10 +181,10 @@ func (g *grader) listedGrid() (grid.Grid, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A wrapped axis goes round if no more than a cell is missing.
-		if gap := period - (axis.Max() - axis.Min()); own.Edge() == grid.Wrap && gap < 1.01*period/float64(axis.Len()) {
-			if round, err := grid.Periodic(coordinates, period); err == nil {
-				axis = round
+		// A wrapped axis is periodic if the list lacks no more than one cell of the period.
+		if missing := period - (axis.Max() - axis.Min()); own.Edge() == grid.Wrap && missing < 1.01*period/float64(axis.Len()) {
+			if periodic, err := grid.Periodic(coordinates, period); err == nil {
+				axis = periodic
 			}
 		}
 		nodes = append(nodes, axis)

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// A Measure is a figure by which a candidate V̂, π is graded. All but [Stabilised] are shares of
+// A Measure is a figure by which a candidate V̂, π is graded. All but [Stabilised] are fractions of
 // [Comparison.Scale]. For a reward, regret and excess are what is lost, so they are still positive.
 type Measure string
 
@@ -16,12 +16,12 @@ type Measure string
 const (
 	LargestError    Measure = "value"       // max |V̂ − V*|
 	RMSError        Measure = "rms"         // its root mean square
-	Percentile95    Measure = "p95"         // the size that 95% of the errors keep to
+	Percentile95    Measure = "p95"         // the 95th percentile of |V̂ − V*|
 	MeanError       Measure = "mean"        // the mean of V̂ − V*, with its sign; a threshold bounds its size
 	Regret          Measure = "regret"      // max Q*(x, π(x)) − V*(x)
 	BellmanResidual Measure = "bellman"     // max |V̂ − min over u of (U + γ·V̂(F))|
 	ClosedLoop      Measure = "closed-loop" // the largest excess of π's true cost over V*
-	Stabilised      Measure = "stabilised"  // the share of runs that π brings to their end, breaking no constraint
+	Stabilised      Measure = "stabilised"  // the fraction of runs that π brings to their end, breaking no constraint
 )
 
 // Measures returns every measure, in the order of [Comparison.Scores].
@@ -52,8 +52,8 @@ func notApplicable(m Measure, why string) Score {
 	return Score{Measure: m, Value: nan, Low: nan, High: nan, Threshold: nan, NotApplicable: why}
 }
 
-// hold judges the score by a threshold.
-func (s *Score) hold(threshold float64) {
+// judge sets the score's verdict against a threshold.
+func (s *Score) judge(threshold float64) {
 	const rounding = 1e-13
 	low, high, limit := max(s.Low, -s.High, 0), max(s.High, -s.Low), threshold+rounding
 	if s.Measure == Stabilised {
@@ -101,11 +101,11 @@ func (g *grader) score(m Measure) (s Score) {
 	return s
 }
 
-// checkCoverage returns an error if so much of the candidate went ungraded that nothing but a fail can be believed.
+// checkCoverage returns an error if so much of the candidate went ungraded that only a fail is reliable.
 func (g *grader) checkCoverage() error {
-	if 2*g.left.unasked > g.total {
+	if 2*g.left.outOfRange > g.total {
 		return fmt.Errorf("%d of the candidate's %d states lie outside the table's range, so most of it cannot be graded. "+
-			"If they are in other units, convert them, as with --column; to grade only those inside, name the range of each state with --region", g.left.unasked, g.total)
+			"If they are in other units, convert them, as with --column; to grade only those inside, name the range of each state with --region", g.left.outOfRange, g.total)
 	}
 	if len(g.Thresholds)+len(g.Region) == 0 && g.graded.largest < DefaultThresholds()[LargestError]*g.table.Largest {
 		return fmt.Errorf("at the candidate's states the value is at most %.2g of the table's largest, so that a candidate of zeros would pass. "+
@@ -132,7 +132,7 @@ func (g *grader) judge() error {
 		switch {
 		case !judged:
 		case s.NotApplicable == "":
-			s.hold(threshold)
+			s.judge(threshold)
 		case len(g.Thresholds) > 0 && g.firstNaN == "":
 			return fmt.Errorf("there is a threshold on %q, but that measure does not apply: %s", m, s.NotApplicable)
 		case g.unmeasured[m.source()]:
@@ -160,10 +160,10 @@ func (g *grader) judge() error {
 		c.Verdict, c.Reason = Inconclusive, open.finding()
 	case unmeasured != "":
 		c.Verdict, c.Reason = Inconclusive, unmeasured
-	case g.left.undecided+g.disputes.unsettled > c.States:
+	case g.left.undecided+g.mismatches.nearBoundary > c.States:
 		c.Verdict, c.Reason = Inconclusive, "at most states the table cannot say whether the value is finite"
 	default:
-		c.Verdict, c.Reason = Pass, "every threshold is met, whatever the table's error bar hides"
+		c.Verdict, c.Reason = Pass, "every threshold is met, even allowing for the table's error bar"
 	}
 	if c.Verdict == Inconclusive {
 		c.Accuracy = g.decidingAccuracy()
@@ -183,9 +183,9 @@ func (g *grader) decidingAccuracy() float64 {
 	}
 	for _, s := range g.result.Scores {
 		if s.Verdict == Inconclusive && s.Measure != Stabilised && !math.IsNaN(s.Value) {
-			gap := math.Abs(math.Abs(s.Value) - s.Threshold)
-			// A regret holds two error bars, and a finer table moves the measure by as much again.
-			accuracy = min(accuracy, max(min(gap, cmp.Or(s.Threshold, gap)), s.Threshold/100)/4)
+			difference := math.Abs(math.Abs(s.Value) - s.Threshold)
+			// A regret contains two error bars, and a finer table may move the measure by as much again.
+			accuracy = min(accuracy, max(min(difference, cmp.Or(s.Threshold, difference)), s.Threshold/100)/4)
 		}
 	}
 	digit := math.Pow10(int(math.Floor(math.Log10(max(accuracy, 1e-12)) + 1e-9)))

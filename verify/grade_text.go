@@ -15,7 +15,7 @@ var measureTitles = map[Measure]string{
 	Regret:          "one-step regret",
 	BellmanResidual: "Bellman residual",
 	ClosedLoop:      "closed-loop excess",
-	Stabilised:      "share stabilised",
+	Stabilised:      "fraction stabilised",
 }
 
 // Title returns the measure's name in words.
@@ -24,7 +24,7 @@ func (m Measure) Title() string { return measureTitles[m] }
 // String returns the comparison as a table, with the verdict last.
 func (c *Comparison) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Graded at %d states. Errors are shares of the largest value, %.4g.\n\n", c.States, c.Scale)
+	fmt.Fprintf(&text, "Graded at %d states. Errors are fractions of the largest value, %.4g.\n\n", c.States, c.Scale)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "measure\tvalue\twithin the error bar\tthreshold\tverdict\tworst at")
 	var reasons []string

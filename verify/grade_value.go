@@ -7,50 +7,50 @@ import (
 	"example.org/costogo/solver"
 )
 
-// disputes are the states where only one of the table and the candidate is infinite.
+// mismatches counts the states where only one of the table and the candidate is infinite.
 //
-// A network cannot say "infinite", and many solvers put a large penalty in its place. Only a
-// candidate that marks some state as infeasible is held to mark them all, and that may show late.
-type disputes struct {
-	marks     bool
-	unsettled int // those that the candidate marks, too near the edge of the feasible set to judge
-	// These are of the infeasible states that it does not mark.
-	unmarked, unmarkedUnsettled int
-	some                        []place
+// A network cannot output infinity, and many solvers use a large penalty instead. So a candidate must mark every
+// infeasible state only if it marks any, which is not known until all are read.
+type mismatches struct {
+	marks        bool
+	nearBoundary int // marked by the candidate, but too near the boundary of the feasible set to judge
+	// Infeasible states that the candidate does not mark, and a sample of them.
+	unmarked, unmarkedNearBoundary int
+	some                           []location
 }
 
 // measureValue finds V̂ − V* at the states of a batch.
 func (g *grader) measureValue(b *batch) error {
 	isInfinite := func(v float64) bool { return math.IsInf(v, 0) }
-	d, worst := &g.disputes, sign(&g.table.Problem)*math.Inf(1)
+	d, worst := &g.mismatches, sign(&g.table.Problem)*math.Inf(1)
 	d.marks = d.marks || slices.ContainsFunc(b.Values, isInfinite) || slices.ContainsFunc(b.infeasible.Values, isInfinite)
-	var disputed [][]float64
+	var mismatched [][]float64
 	for i, v := range b.Values {
 		if v == worst {
-			disputed = append(disputed, b.States[i])
+			mismatched = append(mismatched, b.States[i])
 		} else {
-			g.sum(LargestError).add(b.k, b.States[i], v-b.truth[i].Value, b.truth[i].Error)
+			g.sum(LargestError).add(b.k, b.States[i], v-b.reference[i].Value, b.reference[i].Error)
 		}
 	}
-	marked := len(disputed)
+	marked := len(mismatched)
 	for i, v := range b.infeasible.Values {
 		if isFinite(v) {
-			disputed = append(disputed, b.infeasible.States[i])
+			mismatched = append(mismatched, b.infeasible.States[i])
 		}
 	}
-	settled, err := g.settled(b.k, disputed)
-	for i, surely := range settled {
+	feasibilityKnown, err := g.feasibilityKnown(b.k, mismatched)
+	for i, known := range feasibilityKnown {
 		switch {
-		case i < marked && surely:
-			g.sum(LargestError).add(b.k, disputed[i], worst, 0)
+		case i < marked && known:
+			g.sum(LargestError).add(b.k, mismatched[i], worst, 0)
 		case i < marked:
-			d.unsettled++
-		case surely:
-			if d.unmarked++; d.unmarked%g.sum(LargestError).run == 0 || d.some == nil {
-				d.some = append(d.some, place{k: b.k, x: slices.Clone(disputed[i])})
+			d.nearBoundary++
+		case known:
+			if d.unmarked++; d.unmarked%g.sum(LargestError).group == 0 || d.some == nil {
+				d.some = append(d.some, location{k: b.k, x: slices.Clone(mismatched[i])})
 			}
 		default:
-			d.unmarkedUnsettled++
+			d.unmarkedNearBoundary++
 		}
 	}
 	return err
@@ -61,29 +61,29 @@ func (g *grader) finishValue() error {
 		g.reasons[LargestError] = "the candidate gives no values"
 		return nil
 	}
-	d := &g.disputes
+	d := &g.mismatches
 	if d.marks {
-		d.unsettled += d.unmarkedUnsettled
+		d.nearBoundary += d.unmarkedNearBoundary
 		for i := range d.unmarked {
 			at := d.some[i*len(d.some)/d.unmarked]
 			g.sum(LargestError).add(at.k, at.x, -sign(&g.table.Problem)*math.Inf(1), 0)
 		}
 	}
-	if d.unsettled > 0 {
-		g.notef("At %d states within a cell of the edge of the feasible set, only one of the two is infinite; they are not graded.", d.unsettled)
+	if d.nearBoundary > 0 {
+		g.notef("At %d states within a cell of the edge of the feasible set, only one of the two is infinite; they are not graded.", d.nearBoundary)
 	}
 	g.record(LargestError, "at each state the table cannot say whether the value is finite")
 	return nil
 }
 
-// sum returns the sum of the errors behind a measure.
-func (g *grader) sum(m Measure) *errorSum {
+// sum returns the accumulator of a measure's errors.
+func (g *grader) sum(m Measure) *errorStats {
 	if g.sums[m] == nil {
 		most := g.total
 		if m == BellmanResidual || m == ClosedLoop {
 			most = len(g.sample.States)
 		}
-		g.sums[m] = newErrorSum(m, most)
+		g.sums[m] = newErrorStats(m, most)
 	}
 	return g.sums[m]
 }

@@ -29,9 +29,9 @@ var ErrNoRiccati = riccati.ErrNoSolution
 //	P = Q + γA'PA − (γA'PB + S)(R + γB'PB)⁻¹(γB'PA + S').
 func DARE(l Linear) (*Riccati, error) { return riccati.Solve(l) }
 
-// Cheapest returns the solution for which x'Px is J*, the least cost under any law. That is the
-// solution of [DARE], unless the cost does not see a mode that does not decay. The
-// cheapest law then leaves that mode alone, and its Radius is 1 or more.
+// Cheapest returns the solution for which x'Px is J*, the least cost under any law. That is the solution of [DARE] if
+// the plant is detectable from the cost. Otherwise the optimal law leaves the undetectable modes alone, and its Radius
+// is 1 or more.
 func Cheapest(l Linear) (*Riccati, error) { return riccati.Least(l) }
 
 // A Linearization is a problem about its equilibrium: the plant to first order and
@@ -54,7 +54,7 @@ func Linearize(p *solver.Problem) (*Linearization, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
-	x, u := rest(p)
+	x, u := equilibrium(p)
 	n, m := len(x), len(u)
 	where := fmt.Sprintf("the state %s and control %s", stateText(x), stateText(u))
 	cost, next := expand(p, p.Cost, 1, 2)[0], expand(p, p.Next, n, 1)
@@ -63,7 +63,7 @@ func Linearize(p *solver.Problem) (*Linearization, error) {
 		if !allFinite(e.gradient) {
 			return nil, fmt.Errorf("the next %s has no derivative at %s", p.States[d].Name, where)
 		}
-		if drift(p, d, e.value) > restTolerance {
+		if relativeOffset(p, d, e.value) > equilibriumTolerance {
 			return nil, fmt.Errorf("the plant does not rest at %s, where the next %s is %g: set equilibrium to a point where it does",
 				where, p.States[d].Name, e.value)
 		}
@@ -76,7 +76,7 @@ func Linearize(p *solver.Problem) (*Linearization, error) {
 	sizes := inputSizes(p)
 	for i, slope := range cost.gradient {
 		curvature := math.Abs(cost.hessian[i*(n+m)+i]) * sizes[i] * sizes[i]
-		if math.Abs(slope)*sizes[i] > restTolerance*(curvature+math.Abs(cost.value)) {
+		if math.Abs(slope)*sizes[i] > equilibriumTolerance*(curvature+math.Abs(cost.value)) {
 			return nil, fmt.Errorf("the cost has a slope at %s, so the best law does not rest there: set equilibrium to its minimum", where)
 		}
 	}
@@ -114,7 +114,7 @@ func expand(p *solver.Problem, f solver.Function, outputs, degree int) []expansi
 	if !ok {
 		return differentiate(p, f, outputs, degree)
 	}
-	x, u := rest(p)
+	x, u := equilibrium(p)
 	in, size := slices.Concat(x, u, meanNoise(p), []float64{0}), len(x)+len(u)
 	series := make([]expansion, outputs)
 	for i := range series {

@@ -11,9 +11,9 @@ import (
 	"example.org/costogo/solver"
 )
 
-// rounding is the share of the largest value that counts as no difference. It is the
-// distance from its fixed point at which the solver stops by default.
-const rounding = 1e-8
+// defaultTolerance is the fraction of the largest value below which values count as equal. It is the solver's default
+// distance from the fixed point.
+const defaultTolerance = 1e-8
 
 // partRows is the most states that are worked on at a time: enough for every thread, in a few megabytes.
 const partRows = 1 << 14
@@ -33,7 +33,7 @@ func blocks(g grid.Grid) iter.Seq2[int, [][]float64] {
 	}
 }
 
-// combinations returns count of the choices of one number from each list, from number first, with the first list slowest.
+// combinations returns count rows of the Cartesian product of the lists, from row first, with the first list slowest.
 func combinations(lists [][]float64, first, count int) [][]float64 {
 	rows := newRows(count, len(lists))
 	for i, row := range rows {
@@ -72,12 +72,13 @@ func policyAt(t *solver.Table, first, count int) [][]float64 {
 	return controls
 }
 
-// isPlain reports whether a node has a value to speak of: finite, decided and not at the goal.
-func isPlain(t *solver.Table, node int) bool {
+// isTestable reports whether a node's value is finite, decided and not at the goal.
+func isTestable(t *solver.Table, node int) bool {
 	return isFinite(t.Value[node]) && (t.Status == nil || t.Status[node]&(solver.AtGoal|solver.Undecided) == 0)
 }
 
-// pickStarts returns up to count plain nodes: the corners of the grid, where paths are longest, and others at random.
+// pickStarts returns up to count testable nodes: the corners of the grid, where paths are longest, and others at
+// random.
 func pickStarts(t *solver.Table, count int) []int {
 	corners, strides := []int{0}, t.Grid.Strides()
 	for d, axis := range t.Grid {
@@ -87,10 +88,10 @@ func pickStarts(t *solver.Table, count int) []int {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	random.Shuffle(len(corners), func(i, j int) { corners[i], corners[j] = corners[j], corners[i] })
-	corners = slices.DeleteFunc(corners[:min(len(corners), count/2)], func(node int) bool { return !isPlain(t, node) })
+	corners = slices.DeleteFunc(corners[:min(len(corners), count/2)], func(node int) bool { return !isTestable(t, node) })
 	picked, seen := slices.Clone(corners), 0
 	for node := range t.Value { // reservoir sampling
-		if !isPlain(t, node) || slices.Contains(corners, node) {
+		if !isTestable(t, node) || slices.Contains(corners, node) {
 			continue
 		}
 		if seen++; len(picked) < count {
@@ -102,8 +103,8 @@ func pickStarts(t *solver.Table, count int) []int {
 	return picked
 }
 
-// interpolationError estimates the largest error of reading a table between its nodes: an eighth of its
-// second differences or, for cubic interpolation, of its fourth, which is generous except at a kink.
+// interpolationError estimates the largest error of interpolating a table: the sum over the axes of max |Δ²V|/8, or of
+// max |Δ⁴V|/8 if it is cubic, which is an overestimate except at a kink.
 func interpolationError(t *solver.Table, scheme solver.Scheme) float64 {
 	if scheme.Lattice {
 		return 0
@@ -130,7 +131,7 @@ func interpolationError(t *solver.Table, scheme solver.Scheme) float64 {
 	return total
 }
 
-// controlSpacing returns the widest gap between the points of each control that is searched on them alone.
+// controlSpacing returns the largest spacing of each control's points, or 0 if the control is discrete or refined.
 func controlSpacing(s *solver.Solution) []float64 {
 	spacing := make([]float64, len(s.Scheme.Controls))
 	for j, points := range s.Scheme.Controls {
@@ -146,9 +147,9 @@ func controlSpacing(s *solver.Solution) []float64 {
 
 func sameNodes(a, b grid.Axis) bool { return slices.Equal(a.Nodes(), b.Nodes()) }
 
-// nodeAtRest returns the number of the node at the equilibrium, or −1 if that is outside g.
-func nodeAtRest(p *solver.Problem, g grid.Grid) int {
-	x, _ := rest(p)
+// equilibriumNode returns the number of the node at the equilibrium, or −1 if that is outside g.
+func equilibriumNode(p *solver.Problem, g grid.Grid) int {
+	x, _ := equilibrium(p)
 	if !g.Contains(x) {
 		return -1
 	}

@@ -18,16 +18,16 @@ func sign(p *solver.Problem) float64 {
 	return 1
 }
 
-// rest returns the state and control of the equilibrium.
-func rest(p *solver.Problem) (x, u []float64) {
+// equilibrium returns the state and control of the equilibrium.
+func equilibrium(p *solver.Problem) (x, u []float64) {
 	n := len(p.States)
 	point := make([]float64, n+len(p.Controls))
 	copy(point, p.Equilibrium)
 	return point[:n:n], point[n:]
 }
 
-// cellsFromRest returns how many cells x lies from the equilibrium, on the axis where that is most.
-func cellsFromRest(p *solver.Problem, g grid.Grid, x []float64) float64 {
+// cellsFromEquilibrium returns the ∞-norm distance of x from the equilibrium, in cells.
+func cellsFromEquilibrium(p *solver.Problem, g grid.Grid, x []float64) float64 {
 	cells := 0.0
 	for d, axis := range g {
 		centre := 0.0
@@ -115,25 +115,25 @@ func inputSizes(p *solver.Problem) (sizes []float64) {
 	return sizes
 }
 
-// restTolerance is the share of a range by which rounding may move the equilibrium.
-const restTolerance = 1e-9
+// equilibriumTolerance is the fraction of a range by which rounding may move the equilibrium.
+const equilibriumTolerance = 1e-9
 
-// apart returns a − b for state d, the short way round if it wraps.
-func apart(p *solver.Problem, d int, a, b float64) float64 {
+// stateDifference returns a − b for state d, modulo the period if it wraps.
+func stateDifference(p *solver.Problem, d int, a, b float64) float64 {
 	if s := p.States[d]; s.Edge == grid.Wrap {
 		return math.Remainder(a-b, s.Max-s.Min)
 	}
 	return a - b
 }
 
-// drift returns how far next is from the equilibrium of state d, as a share of its range.
-func drift(p *solver.Problem, d int, next float64) float64 {
+// relativeOffset returns the distance of next from the equilibrium of state d, as a fraction of its range.
+func relativeOffset(p *solver.Problem, d int, next float64) float64 {
 	centre := 0.0
 	if p.Equilibrium != nil {
 		centre = p.Equilibrium[d]
 	}
 	lo, hi := ends(p.States[d])
-	return math.Abs(apart(p, d, next, centre)) / (hi - lo)
+	return math.Abs(stateDifference(p, d, next, centre)) / (hi - lo)
 }
 
 func meanNoise(p *solver.Problem) []float64 {

@@ -25,27 +25,28 @@ type Simulation struct {
 	Steps int
 	// StartSteps holds, for each start, the step of the horizon at which it is taken; nil stands for 0.
 	StartSteps []int
-	// Seed and the place of a start in the list fix its noise, whatever the law.
+	// Seed and the index of a start in the list fix its noise, whatever the law.
 	Seed uint64
 	// Skipped is the number of starts that came before these, where a long list is run in parts.
 	Skipped int
 	// KeepPaths fills in the States, Controls and Costs of each rollout.
 	KeepPaths bool
-	// Observe is shown each step as it is taken, so that long paths need not be kept. An error stops
-	// the simulation. It also sees the steps past [Rollout.Steps] that show a run to be at rest.
+	// Observe is called after each step, so that long paths need not be kept. An error stops the simulation. It also gets
+	// the steps past [Rollout.Steps] that confirm that a run is at rest.
 	Observe func(Step) error
 
-	// toGridError is for a test of the table itself, whose law cannot be expected to
-	// come nearer to the equilibrium than the cells that touch it.
+	// toGridError counts a run as at rest within one cell of the equilibrium. It is for tests of the table's own law,
+	// which cannot be expected to come nearer.
 	toGridError bool
-	// isSample says that the runs are a sample, which may be given up as a whole.
+	// isSample lets the stall test end all runs together, from their statistics under noise.
 	isSample bool
 }
 
-// A Step is step K of the runs that take it. Its lists have an entry for each, and are the observer's to keep but not to change.
+// A Step is step K of the runs that take it, with an entry for each in its lists. The observer may keep them, but not
+// change them.
 type Step struct {
 	K int
-	// Runs holds the places of their starts in the list.
+	// Runs holds the indices of their starts.
 	Runs             []int
 	States, Controls [][]float64
 	Transitions      []solver.Transition
@@ -62,8 +63,8 @@ type Rollout struct {
 	Total float64
 	// Left is the table's value at Final, discounted, or 0 if the run has no more steps to take.
 	Left float64
-	// Tail is the part of Total that the table gives. It is Left for a run that is at rest, or was cut short by
-	// [Simulation.Steps] or under a discount. A run that would never end collects no value, and its Tail is 0.
+	// Tail is the part of Total that comes from the table. It is Left for a run that is at rest, or was cut short by
+	// [Simulation.Steps] or under a discount. It is 0 for a run that would never end.
 	Tail float64
 	// Sum is the plain sum of the costs and the terminal cost.
 	Sum float64
@@ -79,7 +80,7 @@ type Rollout struct {
 func (r *Rollout) Feasible() bool { return r.End != Infeasible }
 
 // Simulate runs the true plant in closed loop from each start, which must lie in
-// the working box. All runs advance together: the law is asked once a step, for
+// the working box. All runs advance together: the law is called once a step, for
 // the states of those that have not ended.
 func Simulate(ctx context.Context, s *solver.Solution, starts [][]float64, how Simulation) ([]Rollout, error) {
 	if err := checkPlant(s); err != nil {
@@ -94,7 +95,7 @@ func Simulate(ctx context.Context, s *solver.Solution, starts [][]float64, how S
 	rollouts, waiting := make([]Rollout, len(starts)), make([]*run, len(starts))
 	for i, start := range starts {
 		rollouts[i].Start = start
-		waiting[i] = &run{Rollout: &rollouts[i], place: i, weight: 1}
+		waiting[i] = &run{Rollout: &rollouts[i], index: i, weight: 1}
 		if how.StartSteps != nil {
 			waiting[i].first = how.StartSteps[i]
 		}
@@ -130,23 +131,23 @@ func checkPlant(s *solver.Solution) error {
 
 type closedLoop struct {
 	Simulation
-	solution  *solver.Solution
-	runs      []*run // those that have begun and not ended
-	k         int    // the step that is next
-	lastEnded int    // the step at which a run last ended
-	progress  progress
+	solution   *solver.Solution
+	runs       []*run // those that have begun and not ended
+	k          int    // the step that is next
+	lastEnded  int    // the step at which a run last ended
+	runningMin runningMin
 }
 
 type run struct {
 	*Rollout
-	place, first int // in the list of starts, and in the horizon
+	index, first int // in the list of starts, and in the horizon
 	noise        *rand.Rand
 	weight       float64 // γ to the power of its steps
 	cost         float64 // of its last step
-	charged      int     // the last step that had a cost
-	progress     progress
-	stay         stay
-	arrival      Rollout // as it was when its stay began
+	lastCostStep int     // the last step that had a cost
+	runningMin   runningMin
+	dwell        dwell
+	arrival      Rollout // as it was when its dwell began
 }
 
 // begin adds runs, of which only Start is set, at the present step.
@@ -171,7 +172,7 @@ func (l *closedLoop) begin(runs []*run) error {
 		points[i] = solver.Point{X: x, K: l.k}
 		*r.Rollout = Rollout{Start: x, Final: x, Value: estimates[i].Value, Error: estimates[i].Error}
 		if len(p.Noises) > 0 {
-			r.noise = rand.New(rand.NewPCG(l.Seed, uint64(l.Skipped+r.place)))
+			r.noise = rand.New(rand.NewPCG(l.Seed, uint64(l.Skipped+r.index)))
 		}
 		if l.KeepPaths {
 			r.States = [][]float64{x}
@@ -188,7 +189,7 @@ func (l *closedLoop) begin(runs []*run) error {
 			}
 		}
 	}
-	going, err := l.settle(slices.Clone(runs))
+	going, err := l.finish(slices.Clone(runs))
 	l.runs = append(l.runs, going...)
 	return err
 }
@@ -214,7 +215,7 @@ func (l *closedLoop) advance() (err error) {
 	l.k++
 	step.Runs = make([]int, len(l.runs))
 	for i, r := range l.runs {
-		step.Runs[i] = r.place
+		step.Runs[i] = r.index
 		l.record(r, step.Controls[i], step.Transitions[i])
 	}
 	if l.Observe != nil {
@@ -222,7 +223,7 @@ func (l *closedLoop) advance() (err error) {
 			return err
 		}
 	}
-	l.runs, err = l.settle(l.runs)
+	l.runs, err = l.finish(l.runs)
 	return err
 }
 
@@ -252,7 +253,7 @@ func (l *closedLoop) record(r *run, u []float64, t solver.Transition) {
 		r.Sum += t.Cost
 		r.weight *= p.Gamma()
 		if t.Cost != 0 {
-			r.charged = l.k
+			r.lastCostStep = l.k
 		}
 		if l.KeepPaths {
 			r.States = append(r.States, slices.Clone(t.Next))
@@ -272,8 +273,8 @@ func (l *closedLoop) record(r *run, u []float64, t solver.Transition) {
 	}
 }
 
-// settle ends the runs that are to take no further step, and returns the others in the same storage.
-func (l *closedLoop) settle(runs []*run) ([]*run, error) {
+// finish ends the runs that are to take no further step, and returns the others in the same storage.
+func (l *closedLoop) finish(runs []*run) ([]*run, error) {
 	var stopped, going []*run
 	for _, r := range runs {
 		if r.End != "" {

@@ -53,7 +53,7 @@ func Theorems(ctx context.Context, p solver.Problem, settings solver.Settings, s
 	}
 	p.States = withStudyPoints(p.States)
 	c := newClaims(study.Checks)
-	c.ruleOut(&p)
+	c.skipInapplicable(&p)
 	plain := settings
 	plain.Sweeps, plain.StartValue, plain.StartPolicy, plain.Observe, plain.MaxIterations = nil, nil, nil, nil, 0
 	optimum, err := solver.Solve(ctx, p, plain)
@@ -82,15 +82,15 @@ func Theorems(ctx context.Context, p solver.Problem, settings solver.Settings, s
 			return nil, err
 		}
 	}
-	c.excuse()
+	c.noteFailedPremises()
 	f.add(c.all()...)
-	f.Checks = slices.Insert(f.Checks, len(f.Checks)-len(c.own)-1, audit.Checks...)
+	f.Checks = slices.Insert(f.Checks, len(f.Checks)-len(c.custom)-1, audit.Checks...)
 	f.markUndecided(optimum)
 	return f, nil
 }
 
-// withStudyPoints chooses the nodes that are left open. They are fewer than a solve would take,
-// since value iteration makes hundreds of improvements where a solve makes a few.
+// withStudyPoints sets the number of nodes where the problem does not. It is lower than a solve's default, since value
+// iteration makes hundreds of improvements where a solve makes a few.
 func withStudyPoints(states []solver.State) []solver.State {
 	states = slices.Clone(states)
 	for d, s := range states {
@@ -116,74 +116,74 @@ func (s Study) sequences(settings solver.Settings) [][]int {
 	return all
 }
 
-// claims holds a tally for each claim. All runs add to the same ones.
+// claims holds a test for each claim. All runs add to the same ones.
 type claims struct {
-	plant, rest, restLaw, cost         *tally // Assumptions 1 to 4
-	sweeps, improvements, positive     *tally
-	evaluation, admissible, hjb, limit *tally
-	firstLaw, start, recursion         *tally
+	plant, equilibrium, equilibriumLaw, cost *claimTest // Assumptions 1 to 4
+	sweeps, improvements, positive           *claimTest
+	evaluation, admissible, hjb, limit       *claimTest
+	initialLaw, start, recursion             *claimTest
 
 	lawsLeftOut int // of Corollary 1's rollouts
 
 	checks []Check
-	own    []*tally // one for each of checks
+	custom []*claimTest // one for each of checks
 }
 
 func newClaims(checks []Check) *claims {
 	c := &claims{
-		plant:        newTally("assumption-1", "the plant is controllable on the range, and Lipschitz continuous", "Lipschitz constant of F in x"),
-		rest:         newTally("assumption-2", "the plant rests at the equilibrium: F(0, 0) = 0", "|F(0, 0)|"),
-		restLaw:      newTally("assumption-3", "every law rests there too: v_i(0) = 0", "|v_i(0)|"),
-		cost:         newTally("assumption-4", "the cost is continuous and positive definite", "−U away from the equilibrium"),
-		sweeps:       newTally("theorem-1-eq-16", "no evaluation sweep raises the value (16)", "V_{i,j+1} − V_{i,j}"),
-		improvements: newTally("theorem-1-eq-17", "no iterate exceeds one of the law before (17)", "V_{i+1,j'} − V_{i,j}"),
-		positive:     newTally("lemma-1", "every iterate is positive definite", "−V_{i,j} away from the equilibrium"),
-		evaluation:   newTally("theorem-2", "sweeps without end converge to the value of their law (32)", "|U + V_{i,∞}(F) − V_{i,∞}|"),
-		admissible:   newTally("corollary-1", "every law v_i brings the true plant to rest, with V_i falling on the way", "V_i(x_{k+1}) − V_i(x_k)"),
-		hjb:          newTally("theorem-3-hjb", "the iterates converge to a solution of the HJB equation (4)", "|min U + V_∞(F) − V_∞|"),
-		limit:        newTally("theorem-3-limit", "that limit is J*, whatever the sequence N_i (38)", "|V_∞ − J*|"),
-		firstLaw:     newTally("lemma-4", "the sweeps of Algorithm 1 under v_0 converge (64)", "value left when a run of v_0 ends"),
-		start:        newTally("theorem-4-eq-67", "the start satisfies (67), from which (16) and (17) follow", "V_{1,0} − Ψ"),
-		recursion:    newTally("dare-iterates", "every iterate equals that of the exact matrix recursion", "|V_{i,j} − x'P_{i,j}x|"),
-		checks:       checks,
+		plant:          newClaimTest("assumption-1", "the plant is controllable on the range, and Lipschitz continuous", "Lipschitz constant of F in x"),
+		equilibrium:    newClaimTest("assumption-2", "the equilibrium is a fixed point: F(0, 0) = 0", "|F(0, 0)|"),
+		equilibriumLaw: newClaimTest("assumption-3", "every law is zero there: v_i(0) = 0", "|v_i(0)|"),
+		cost:           newClaimTest("assumption-4", "the cost is continuous and positive definite", "−U away from the equilibrium"),
+		sweeps:         newClaimTest("theorem-1-eq-16", "no evaluation sweep raises the value (16)", "V_{i,j+1} − V_{i,j}"),
+		improvements:   newClaimTest("theorem-1-eq-17", "no iterate exceeds one of the law before (17)", "V_{i+1,j'} − V_{i,j}"),
+		positive:       newClaimTest("lemma-1", "every iterate is positive definite", "−V_{i,j} away from the equilibrium"),
+		evaluation:     newClaimTest("theorem-2", "unlimited sweeps converge to the value of their law (32)", "|U + V_{i,∞}(F) − V_{i,∞}|"),
+		admissible:     newClaimTest("corollary-1", "every law v_i brings the true plant to rest, with V_i falling on the way", "V_i(x_{k+1}) − V_i(x_k)"),
+		hjb:            newClaimTest("theorem-3-hjb", "the iterates converge to a solution of the HJB equation (4)", "|min U + V_∞(F) − V_∞|"),
+		limit:          newClaimTest("theorem-3-limit", "that limit is J*, whatever the sequence N_i (38)", "|V_∞ − J*|"),
+		initialLaw:     newClaimTest("lemma-4", "the sweeps of Algorithm 1 under v_0 converge (64)", "value left when a run of v_0 ends"),
+		start:          newClaimTest("theorem-4-eq-67", "the start satisfies (67), from which (16) and (17) follow", "V_{1,0} − Ψ"),
+		recursion:      newClaimTest("dare-iterates", "every iterate equals that of the exact matrix recursion", "|V_{i,j} − x'P_{i,j}x|"),
+		checks:         checks,
 	}
 	for _, check := range checks {
-		c.own = append(c.own, newTally(check.Name, check.Claim, "excess"))
+		c.custom = append(c.custom, newClaimTest(check.Name, check.Claim, "excess"))
 	}
 	return c
 }
 
-func (c *claims) all() []*tally {
-	return append([]*tally{
-		c.plant, c.rest, c.restLaw, c.cost, c.sweeps, c.improvements, c.positive,
-		c.evaluation, c.admissible, c.hjb, c.limit, c.firstLaw, c.start, c.recursion,
-	}, c.own...)
+func (c *claims) all() []*claimTest {
+	return append([]*claimTest{
+		c.plant, c.equilibrium, c.equilibriumLaw, c.cost, c.sweeps, c.improvements, c.positive,
+		c.evaluation, c.admissible, c.hjb, c.limit, c.initialLaw, c.start, c.recursion,
+	}, c.custom...)
 }
 
-// ruleOut skips the claims that are not about this kind of problem.
-func (c *claims) ruleOut(p *solver.Problem) {
-	aboutRest := []*tally{c.plant, c.rest, c.restLaw, c.cost, c.positive}
+// skipInapplicable skips the claims that do not apply to this kind of problem.
+func (c *claims) skipInapplicable(p *solver.Problem) {
+	regulatorOnly := []*claimTest{c.plant, c.equilibrium, c.equilibriumLaw, c.cost, c.positive}
 	switch {
 	case p.Horizon > 0:
 		skip("A finite horizon is solved backwards in one pass, so there is no iteration for the paper's claims to be about.", c.all()...)
 	case p.Gamma() < 1:
-		skip("With a discount the cost is finite without the plant coming to rest, so this is neither needed nor promised.", append(aboutRest, c.admissible)...)
+		skip("With a discount the cost is finite without the plant coming to rest, so this is neither needed nor promised.", append(regulatorOnly, c.admissible)...)
 	case p.Goal != nil:
-		skip("Runs end at the goal, not at an equilibrium.", aboutRest...)
+		skip("Runs end at the goal, not at an equilibrium.", regulatorOnly...)
 	}
 	if len(p.Noises) > 0 {
 		skip("Under noise V_i falls only in expectation, which is what (16) tests.", c.admissible)
 	}
 }
 
-// isOpen reports whether a claim has not been ruled out.
-func (t *tally) isOpen() bool { return t.Status != NotApplicable || t.Detail == "" }
+// applies reports whether a claim has not been skipped.
+func (t *claimTest) applies() bool { return t.Status != NotApplicable || t.Detail == "" }
 
 func (c *claims) checkAssumptions(p *solver.Problem, s *solver.Solution, table *solver.Table) {
 	if p.IsRegulator() {
 		d := newDomain(p, s)
 		d.checkPlant(c.plant, table)
-		d.checkRest(c.rest)
+		d.checkEquilibrium(c.equilibrium)
 		d.checkCost(c.cost)
 	}
 }
@@ -193,7 +193,7 @@ func (c *claims) withoutSolution(p *solver.Problem, err error) (*Findings, error
 	if _, refused := errors.AsType[*solver.ProblemError](err); !refused && !errors.Is(err, solver.ErrNotConverged) {
 		return nil, err
 	}
-	if c.checkAssumptions(p, nil, nil); c.rest.Status != Violated && c.cost.Status != Violated {
+	if c.checkAssumptions(p, nil, nil); c.equilibrium.Status != Violated && c.cost.Status != Violated {
 		return nil, err
 	}
 	skip("The problem cannot be solved: "+err.Error()+".", c.all()...)
@@ -205,17 +205,17 @@ func (c *claims) withoutSolution(p *solver.Problem, err error) (*Findings, error
 func (c *claims) runAll(ctx context.Context, p solver.Problem, settings solver.Settings, sequences [][]int, optimum *solver.Solution, f *Findings) error {
 	m := newRecursionModel(&p, c.recursion)
 	for number, sweeps := range sequences {
-		w := &watch{claims: c, ctx: ctx, settings: settings, optimum: optimum, first: number == 0}
-		w.settings.Sweeps = sweeps
+		run := &monitor{claims: c, ctx: ctx, settings: settings, optimum: optimum, first: number == 0}
+		run.settings.Sweeps = sweeps
 		if m != nil {
-			w.exact = &recursion{model: m, tally: c.recursion}
+			run.exact = &recursion{model: m, claimTest: c.recursion}
 		}
-		note, err := w.run(p)
+		note, err := run.solve(p)
 		if err != nil {
 			return err
 		}
 		f.Notes = append(f.Notes, fmt.Sprintf("N = %s: %s.", sequenceText(sweeps), note))
-		if w.I == 0 { // every run has the same start
+		if run.I == 0 { // every run has the same start
 			skip("The recursion did not get past its start.", c.all()...)
 			return nil
 		}
@@ -235,23 +235,22 @@ func (c *claims) runAll(ctx context.Context, p solver.Problem, settings solver.S
 	return nil
 }
 
-// excuse marks each violated conclusion whose premise fails too, lest it be taken for a counterexample.
-func (c *claims) excuse() {
-	failed := func(premises ...*tally) *tally {
-		if i := slices.IndexFunc(premises, func(t *tally) bool { return t.Status == Violated }); i >= 0 {
+// noteFailedPremises marks each violated conclusion whose premise fails too, since it is then no counterexample.
+func (c *claims) noteFailedPremises() {
+	failed := func(premises ...*claimTest) *claimTest {
+		if i := slices.IndexFunc(premises, func(t *claimTest) bool { return t.Status == Violated }); i >= 0 {
 			return premises[i]
 		}
 		return nil
 	}
-	badStart, badProblem := failed(c.firstLaw, c.start), failed(c.rest, c.cost, c.restLaw, c.plant)
-	either := cmp.Or(failed(c.rest, c.cost), badStart, badProblem)
-	for conclusion, premise := range map[*tally]*tally{
-		c.sweeps: badStart, c.improvements: badStart, c.positive: badProblem, c.firstLaw: failed(c.rest, c.cost),
+	badStart, badProblem := failed(c.initialLaw, c.start), failed(c.equilibrium, c.cost, c.equilibriumLaw, c.plant)
+	either := cmp.Or(failed(c.equilibrium, c.cost), badStart, badProblem)
+	for conclusion, premise := range map[*claimTest]*claimTest{
+		c.sweeps: badStart, c.improvements: badStart, c.positive: badProblem, c.initialLaw: failed(c.equilibrium, c.cost),
 		c.evaluation: either, c.admissible: either, c.hjb: either, c.limit: either,
 	} {
 		if conclusion.Status == Violated && premise != nil {
 			conclusion.notef("This is no counterexample: its premise %s fails.", premise.Name)
 		}
 	}
-
 }

@@ -17,13 +17,13 @@ import (
 	"example.org/costogo/solver/tablefile"
 )
 
-// A checkpoint is the unfinished table of a solve. It lies beside the output, which stays as it was.
+// A checkpoint is the unfinished table of a solve. It is saved beside the output, which is left unchanged.
 type checkpoint struct {
 	output   string
-	command  []string // that began the solve, less its start
+	command  []string // the command line of the solve, without --start
 	origin   tablefile.Origin
 	progress *progress
-	// reserved is the room that the finished table will need on the disk, once that is known.
+	// reserved is the disk space that the finished table will need, once that is known.
 	reserved float64
 	saved    bool
 }
@@ -44,13 +44,13 @@ func newCheckpoint(cmd *cobra.Command, problem, output string, origin tablefile.
 	return &checkpoint{output: output, command: words, origin: origin, progress: progress}
 }
 
-// identity is the same for the solves that can go on from each other's checkpoints to the same answer.
+// identity is equal for solves that can resume from each other's checkpoints and reach the same answer.
 func identity(o tablefile.Origin) string {
 	return fmt.Sprintf("%q %q %d %g", o.Text, o.Overrides, o.Settings.Points, o.Settings.Accuracy)
 }
 
-// find returns the path of this solve's checkpoint, and its nodes, or 0 if it has not been
-// written. Where the plain name is taken by anything else, the solve has a name of its own.
+// find returns the path of this solve's checkpoint and its number of nodes, which is 0 if it has not been written. If
+// another file has the default name, a checksum is added to the name.
 func (c *checkpoint) find() (path string, nodes int, err error) {
 	base := strings.TrimSuffix(c.output, ".h5") + ".checkpoint"
 	names := []string{base + ".h5", fmt.Sprintf("%s-%08x.h5", base, crc32.ChecksumIEEE([]byte(identity(c.origin))))}
@@ -73,19 +73,19 @@ func (c *checkpoint) find() (path string, nodes int, err error) {
 	return path, 0, nil
 }
 
-// resume returns the command that goes on from the checkpoint at path.
+// resume returns the command that resumes from the checkpoint at path.
 func (c *checkpoint) resume(path string) string {
 	return shellquote.Join(c.command...) + " " + shellquote.Join("--start="+path)
 }
 
-// offer tells a solve that starts from nothing that it need not.
+// offer prints the command to resume, if an earlier run of this solve left a checkpoint.
 func (c *checkpoint) offer() {
 	if path, nodes, _ := c.find(); nodes > 0 {
 		c.progress.say("This solve was cut short before. To go on from there instead, stop it and run\n  " + c.resume(path))
 	}
 }
 
-// save leaves that many bytes of the disk free.
+// save writes the checkpoint, unless that would leave fewer than leave bytes of the disk free.
 func (c *checkpoint) save(s *solver.Solution, leave float64) (path string, err error) {
 	path, nodes, err := c.find()
 	if err != nil || nodes > s.Box.Len() {
@@ -112,7 +112,7 @@ func (c *checkpoint) saveOrWarn(s *solver.Solution) error {
 	return nil
 }
 
-// interrupted saves what a solve had reached, and says how to go on.
+// interrupted saves an unfinished solve, and returns an error that says how to resume it.
 func (c *checkpoint) interrupted(s *solver.Solution) error {
 	if s != nil {
 		if _, err := c.save(s, 0); err != nil {

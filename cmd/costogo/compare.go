@@ -22,7 +22,7 @@ import (
 
 type compareFlags struct {
 	grading verify.Grading
-	reading candidate.Options
+	options candidate.Options
 	region  regionFlag
 	columns []string
 	asJSON  bool
@@ -40,8 +40,8 @@ CANDIDATE is a CSV, .npy, .npz, HDF5 or MATLAB v7.3 file, another table, or
 networks from "costogo train". A PROGRAM answers batches of states, a line of
 JSON at a time, and is also run in closed loop.
 
-REL is a share of the table's largest value. With no threshold given, the value
-error, the regret and the closed loop's excess are held to 0.01, and every run
+REL is a fraction of the table's largest value. With no threshold given, the value
+error, the regret and the closed loop's excess must be at most 0.01, and every run
 must be stabilised. The verdict is pass (exit 0) or fail (exit 1) only if the
 table's own error cannot change it, and otherwise inconclusive (exit 3).`,
 		Example: `  costogo compare pendulum.h5 critic.csv --tolerance 0.01
@@ -58,12 +58,12 @@ table's own error cannot change it, and otherwise inconclusive (exit 3).`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	for _, m := range verify.Measures() {
-		name, usage := string(m), "hold the "+m.Title()+" to `REL`"
+		name, usage := string(m), "limit the "+m.Title()+" to `REL`"
 		if m == verify.LargestError {
 			name = "tolerance"
 		}
 		if m == verify.Stabilised {
-			usage = "require that `SHARE` of the closed-loop runs reach their end"
+			usage = "require that `FRACTION` of the closed-loop runs reach their end"
 		}
 		flags.Func(name, usage, func(text string) (err error) {
 			c.grading.Thresholds[m], err = parseNumber(text)
@@ -73,10 +73,10 @@ table's own error cannot change it, and otherwise inconclusive (exit 3).`,
 	c.region.addTo(cmd)
 	flags.Var(atLeast{&c.grading.Step, 0}, "step", "grade only step `K` of a horizon, unless the candidate has a column k")
 	flags.StringArrayVar(&c.columns, "column", nil, "give the value, a control or a state in terms of the candidate's columns, as `NAME=FORMULA`")
-	flags.StringVar(&c.reading.Group, "group", "", "read the `GROUP` of an HDF5 file that holds several answers")
-	addInputFlag(cmd, &c.reading.Inputs)
-	flags.DurationVar(&c.reading.Timeout, "timeout", time.Minute, "the longest that a program may take over one batch")
-	flags.Var(atLeast{&c.grading.States, 1}, "count", "ask a program or networks at `N` states (default 10000)")
+	flags.StringVar(&c.options.Group, "group", "", "read the `GROUP` of an HDF5 file that holds several answers")
+	addInputFlag(cmd, &c.options.Inputs)
+	flags.DurationVar(&c.options.Timeout, "timeout", time.Minute, "the longest that a program may take over one batch")
+	flags.Var(atLeast{&c.grading.States, 1}, "count", "evaluate a program or networks at `N` states (default 10000)")
 	flags.Var(atLeast{&c.grading.Starts, 1}, "starts", "run closed loops from `N` states (default 200, or 25 under noise)")
 	flags.Var(atLeast{&c.grading.MinStates, 1}, "min-states", "give no verdict on fewer than `N` usable states (default 10)")
 	flags.Uint64Var(&c.grading.Seed, "seed", 0, "seed `N` for the choice of states, and for the noise")
@@ -127,7 +127,7 @@ func (c *compareFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *compareFlags) open(cmd *cobra.Command, table *solver.Solution, words []string) (*candidate.Source, error) {
-	o := c.reading
+	o := c.options
 	columns, err := parseAssignments("--column", c.columns)
 	if err != nil {
 		return nil, err

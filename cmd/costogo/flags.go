@@ -32,13 +32,13 @@ func (f atLeast) Set(text string) error {
 	return nil
 }
 
-// share is a flag that takes a number between 0 and 1.
-type share struct{ x *float64 }
+// fraction is a flag that takes a number between 0 and 1.
+type fraction struct{ x *float64 }
 
-func (f share) Type() string   { return "float" }
-func (f share) String() string { return strconv.FormatFloat(*f.x, 'g', -1, 64) }
+func (f fraction) Type() string   { return "float" }
+func (f fraction) String() string { return strconv.FormatFloat(*f.x, 'g', -1, 64) }
 
-func (f share) Set(text string) error {
+func (f fraction) Set(text string) error {
 	x, err := parseNumber(text)
 	if err != nil || x <= 0 || x >= 1 {
 		return errors.New("give a number between 0 and 1, such as 1e-4")

@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	// A closed pipe is then a failed write, and does not end a command before it has saved its files.
+	// Turn SIGPIPE into a write error, so that a command still saves its files.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
@@ -43,7 +43,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return code
 }
 
-// A checkedWriter is standard output. It keeps the first error, so that no command can lose its result unnoticed.
+// A checkedWriter wraps standard output and keeps its first error, which run reports.
 type checkedWriter struct {
 	io.Writer
 	err error

@@ -6,7 +6,7 @@ import (
 	"example.org/costogo/solver"
 )
 
-// What the process takes besides a solve's arrays.
+// The bytes that the process needs besides a solve's arrays.
 const (
 	outsideHeap = 36 << 20 // the program's code, and the HDF5 library's buffers
 	overhead    = outsideHeap + 6<<20

@@ -16,20 +16,20 @@ import (
 // An outputKind is a kind of file that a command writes. An output replaces only a file of its own kind.
 type outputKind struct {
 	noun string
-	// own returns nil if costogo wrote the file, as this kind, and otherwise says what it is.
+	// own returns nil if costogo wrote the file as this kind, and otherwise an error that says what it is.
 	own func(path string) error
 	// named reports whether a file that is not costogo's own may be replaced if the user has named it.
 	named func(path string, why error) bool
 }
 
 var tableOutput = outputKind{"table", tablefile.Recognize, func(path string, why error) bool {
-	// What is left of a table, or stands in for one, has a table's name and no data that HDF5 can read.
+	// A damaged table or a placeholder has a table's extension, and no data that HDF5 can read.
 	hasTableName := slices.Contains([]string{".h5", ".hdf5"}, strings.ToLower(filepath.Ext(path)))
 	return hasTableName && (errors.Is(why, tablefile.ErrDamaged) || !tablefile.Is(path))
 }}
 
-// check finds out, before the work is done, whether an output can go to path and harm nothing.
-// isNamed says that the user gave the path. The inputs are the files that the command reads.
+// check tests, before the work starts, that path can be written without destroying another file. isNamed says that the
+// user gave the path. The inputs are the files that the command reads.
 func (k outputKind) check(path string, isNamed bool, inputs ...string) error {
 	for _, input := range inputs {
 		if sameFile(path, input) {

@@ -14,23 +14,23 @@ import (
 
 const (
 	redrawEvery = 200 * time.Millisecond
-	largeSolve  = 200e6 // bytes, from which a solve states its need
+	largeSolve  = 200e6 // bytes, above which a solve reports its memory
 	eraseLine   = "\r\x1b[K"
 )
 
-// progress keeps one line up to date on a terminal. Anywhere else it writes only what lasts.
+// progress redraws one status line on a terminal. On any other output it writes only the messages of say.
 type progress struct {
-	out     io.Writer
-	width   int // of the terminal; 0 if out is none
-	drawn   bool
-	due     time.Time
-	stateAt int64 // the need for memory that is next worth stating
+	out      io.Writer
+	width    int // of the terminal; 0 if out is none
+	drawn    bool
+	due      time.Time
+	reportAt int64 // the memory estimate at which to report again
 }
 
-func newProgress(out io.Writer, stateAnyNeed bool) *progress {
-	p := &progress{out: out, due: time.Now().Add(redrawEvery), stateAt: largeSolve}
-	if stateAnyNeed {
-		p.stateAt = 1
+func newProgress(out io.Writer, alwaysReportMemory bool) *progress {
+	p := &progress{out: out, due: time.Now().Add(redrawEvery), reportAt: largeSolve}
+	if alwaysReportMemory {
+		p.reportAt = 1
 	}
 	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		if p.width, _, _ = term.GetSize(int(f.Fd())); p.width <= 0 {
@@ -41,8 +41,8 @@ func newProgress(out io.Writer, stateAnyNeed bool) *progress {
 }
 
 func (p *progress) show(now solver.Progress) {
-	if now.Bytes >= p.stateAt {
-		p.stateAt = max(now.Bytes+now.Bytes/4, largeSolve/10)
+	if now.Bytes >= p.reportAt {
+		p.reportAt = max(now.Bytes+now.Bytes/4, largeSolve/10)
 		p.say("This solve needs about " + formatBytes(now.Bytes) + " of memory.")
 	}
 	if p.width == 0 || time.Now().Before(p.due) {
@@ -68,7 +68,7 @@ func describeProgress(p solver.Progress) string {
 	return fmt.Sprintf("%s (%s, %s)", line, p.Task, result.FormatShape(p.Shape))
 }
 
-// say writes a line that stays.
+// say writes a message that is not redrawn.
 func (p *progress) say(line string) {
 	p.clear()
 	fmt.Fprintln(p.out, line)

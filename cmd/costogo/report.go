@@ -98,9 +98,9 @@ var reportOutput = outputKind{"report", func(path string) error {
 		return fmt.Errorf("%s is not a report that costogo wrote", path)
 	}
 	return nil
-}, func(path string, _ error) bool { return !tablefile.Is(path) }} // its name ends as a page's or a picture's
+}, func(path string, _ error) bool { return !tablefile.Is(path) }} // the extension has already been checked
 
-// checkReportPath finds out, before the work is done, whether a report can go to a path that the user named, unless that is "".
+// checkReportPath tests, before the work starts, a path that the user named for a report. It accepts "".
 func checkReportPath(path string, inputs ...string) error {
 	if path == "" {
 		return nil

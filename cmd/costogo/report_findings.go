@@ -14,7 +14,7 @@ import (
 )
 
 func addReportFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "report", "", "also write the findings, with maps of the trouble, to `FILE`: .html, .png, .svg or .pdf")
+	cmd.Flags().StringVar(path, "report", "", "also write the findings, with maps of the errors, to `FILE`: .html, .png, .svg or .pdf")
 }
 
 // A subject is what verify has checked.
@@ -36,7 +36,7 @@ func findingsPage(f *verify.Findings, of subject) *report.Page {
 		verdict = report.Text{Words: "Undecided: a claim could not be tested with this table.", Tone: report.Doubtful}
 	}
 	checks := report.Section{Title: "Checks", Paragraphs: f.Notes, Header: []string{"check", "status", "claim", "finding"}}
-	violated, others := report.Section{Title: "Where the trouble is"}, report.Section{Title: "Margins of the checks that pass"}
+	violated, others := report.Section{Title: "Where the checks are violated"}, report.Section{Title: "Margins of the checks that pass"}
 	for _, c := range f.Checks {
 		finding := c.Detail
 		if !math.IsNaN(c.Worst) {

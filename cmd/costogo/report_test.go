@@ -144,7 +144,7 @@ func TestVerifyAndCompareReportTheirFindings(t *testing.T) {
 	mentions(t, readFile(t, "audit.html"), "Passed: no check is violated.", "Riccati solution", "<img")
 
 	expect(t, exitFailed, "verify", writeFile(t, "low.toml", golden+`solver = { start_value = "x^2" }`), "--report", "low.html")
-	mentions(t, readFile(t, "low.html"), "Violated: ", "Where the trouble is", ": violated\" src=")
+	mentions(t, readFile(t, "low.html"), "Violated: ", "Where the checks are violated", ": violated\" src=")
 
 	var rows strings.Builder
 	for i := range 21 {

@@ -27,8 +27,8 @@ func newSimulateCommand() *cobra.Command {
 		Use:   "simulate TABLE --from STATE",
 		Short: "Run the true plant in closed loop",
 		Long: `Simulate runs the true plant, choosing each control by one-step lookahead on the table.
-A run ends at the goal, at the horizon, at rest near the equilibrium, or when what is
-left to pay is negligible. Its total is discounted, in the problem's own sign, and
+A run ends at the goal, at the horizon, at rest near the equilibrium, or when the
+remaining cost is negligible. Its total is discounted, in the problem's own sign, and
 includes the table's value for the tail, unless the run would never end.
 
 With one --from, JSON is one object. With more, or with --starts, it is a list.`,
@@ -96,11 +96,12 @@ func (f *simulateFlags) run(cmd *cobra.Command, path string) error {
 	return cmp.Or(err, out.Flush())
 }
 
-// simulate yields the runs in order. It takes as many at a time as have room for their paths. If it stops early, it sets failure.
+// simulate yields the runs in order, in batches whose paths fit a fixed memory budget. If it stops early, it sets
+// failure.
 func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts [][]float64, steps []int, keepPaths bool, failure *error) iter.Seq[*result.Run] {
-	const mostRuns, mostNumbers = 1 << 13, 1 << 20
+	const maxRuns, maxNumbers = 1 << 13, 1 << 20
 	return func(yield func(*result.Run) bool) {
-		how, count, longest := f.how, mostRuns, 1
+		how, count, longest := f.how, maxRuns, 1
 		if keepPaths { // until the length of a path is known
 			count = 1
 		}
@@ -110,7 +111,7 @@ func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts
 				how.Observe = func(step verify.Step) error {
 					for i, run := range step.Runs {
 						r := &runs[run]
-						if r.Path == nil { // a long horizon would otherwise grow it twice over
+						if r.Path == nil { // allocate once for a long horizon
 							r.Path = make([]float64, 0, min(s.Problem.Horizon, cmp.Or(how.Steps, math.MaxInt))*(len(s.Box)+len(s.Problem.Controls)+1))
 						}
 						r.Path = append(r.Path, step.States[i]...)
@@ -133,7 +134,7 @@ func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts
 				}
 			}
 			how.Skipped += len(runs)
-			count = min(max(mostNumbers/longest, 1), 8*count, mostRuns)
+			count = min(max(maxNumbers/longest, 1), 8*count, maxRuns)
 		}
 	}
 }

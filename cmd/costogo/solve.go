@@ -49,11 +49,11 @@ table never replaces a converged one: it takes the checkpoint's name instead.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "write the table to `TABLE` (default: the problem's file name with .h5, in this folder)")
 	flags.Var(atLeast{&f.points, 2}, "points", "put `N` nodes on every state axis, and refine continuous controls in proportion")
-	flags.Var(share{&f.accuracy}, "accuracy", "refine until the error bar is below `REL` times the largest value")
+	flags.Var(fraction{&f.accuracy}, "accuracy", "refine until the error bar is below `REL` times the largest value")
 	flags.Var(&f.memory, "memory", "use at most `SIZE`, such as 4GB (default: what the machine or container has)")
 	flags.StringVar(&f.start, "start", "", "start from the values in `TABLE`, which may have any grid")
 	flags.DurationVar(&f.checkpointEvery, "checkpoint-every", 3*time.Minute, "save the unfinished table at this `INTERVAL`; 0 turns that off")
-	flags.BoolVar(&f.keepIterates, "keep-iterates", false, "run the paper's recursion to the letter, and store every V_i and v_i")
+	flags.BoolVar(&f.keepIterates, "keep-iterates", false, "run synchronous GPI, as in the paper, and store every V_i and v_i")
 	f.problem.addTo(cmd)
 	addThreadsFlag(cmd, &f.threads)
 	addJSONFlag(cmd, &f.json)
@@ -104,12 +104,12 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		settings.Observe = output.Observe
 	}
 
-	solution, verdict := solveInto(ctx, output, file, settings, checkpoint)
+	solution, solveErr := solveInto(ctx, output, file, settings, checkpoint)
 	switch {
-	case ctx.Err() != nil && verdict != nil:
+	case ctx.Err() != nil && solveErr != nil:
 		return checkpoint.interrupted(solution)
-	case solution == nil || exitCode(verdict) == exitBadInput:
-		return file.Locate(verdict)
+	case solution == nil || exitCode(solveErr) == exitBadInput:
+		return file.Locate(solveErr)
 	}
 	solution.Seconds = (time.Since(began) - output.Busy()).Seconds()
 	m, err := result.Summarize(solution, f.output)
@@ -119,20 +119,20 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if verdict == nil {
+	if solveErr == nil {
 		checkpoint.remove()
 	}
 	if f.json {
-		return errors.Join(verdict, result.WriteJSON(cmd.OutOrStdout(), m))
+		return errors.Join(solveErr, result.WriteJSON(cmd.OutOrStdout(), m))
 	}
 	m.Print(cmd.OutOrStdout())
 	fmt.Fprintln(cmd.OutOrStdout(), "Wrote", m.Table)
-	return verdict
+	return solveErr
 }
 
 func (f *solveFlags) createOutput(problem string, origin tablefile.Origin) (*tablefile.Writer, error) {
 	inputs, isNamed := []string{problem}, f.output != ""
-	if !isNamed { // to replace the start, the user names it twice
+	if !isNamed { // the --start table is replaced only if -o names it too
 		f.output, inputs = result.Stem(problem)+".h5", append(inputs, f.start)
 	}
 	if err := tableOutput.check(f.output, isNamed, inputs...); err != nil {
@@ -141,7 +141,7 @@ func (f *solveFlags) createOutput(problem string, origin tablefile.Origin) (*tab
 	return tablefile.Create(f.output, origin)
 }
 
-// commit finishes the output, and returns its path. A table that has not converged goes beside one that has.
+// commit finishes the output, and returns its path. An unconverged table never replaces a converged one.
 func (f *solveFlags) commit(output *tablefile.Writer, s *solver.Solution, checkpoint *checkpoint) (string, error) {
 	if s.Converged || !isConverged(f.output) {
 		return f.output, output.Commit(s)
@@ -154,7 +154,7 @@ func (f *solveFlags) commit(output *tablefile.Writer, s *solver.Solution, checkp
 	return path, output.CommitAs(path, s)
 }
 
-// solveInto solves with an eye on the output: it stops as soon as the disk proves too small.
+// solveInto solves, and stops as soon as the disk proves too small for the output.
 func solveInto(
 	ctx context.Context, output *tablefile.Writer, file *problemfile.File, settings solver.Settings, checkpoint *checkpoint,
 ) (*solver.Solution, error) {

@@ -21,8 +21,8 @@ type pointFlags struct {
 	step  int
 }
 
-// gather returns the states that were typed and then those in the file, each with its step. It
-// refuses them unless the table can answer for all, so that no command prints a part of its result.
+// gather returns the states that were typed and then those in the file, each with its step. It checks them all against
+// the table first, so that no command prints a partial result.
 func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]float64, steps []int, err error) {
 	if states, err = parseStates(f.typed, &s.Problem); err != nil {
 		return nil, nil, err

@@ -29,7 +29,8 @@ func openTable(cmd *cobra.Command, path string) (*tablefile.File, error) {
 	return table, nil
 }
 
-// isConverged reports whether path holds a table that has converged, or one of which that cannot be told.
+// isConverged reports whether path holds a converged table. To be safe it is also true of a file that cannot be
+// opened, unless that is missing, foreign or damaged.
 func isConverged(path string) bool {
 	table, err := tablefile.Open(path)
 	if err != nil {

@@ -47,7 +47,7 @@ func TestDare(t *testing.T) {
 	linear := func(b, q string) string {
 		return savedText(t, "p.toml", "[linear]\nA = [[2]]\nR = [[1]]\nB = [["+b+"]]\nQ = [["+q+"]]")
 	}
-	mentions(t, expect(t, exitDone, "dare", linear("1", "0")).stdout, "  3\n", "does not see an unstable mode")
+	mentions(t, expect(t, exitDone, "dare", linear("1", "0")).stdout, "  3\n", "unobservable from the cost")
 	mentions(t, expect(t, exitFailed, "dare", linear("0", "1")).stderr, "not stabilisable")
 }
 

@@ -72,7 +72,7 @@ func (a array) transposed(order []int) array {
 	return t
 }
 
-// reversed turns the order of the axes round, as between C and Fortran.
+// reversed reverses the order of the axes, as between C and Fortran.
 func (a array) reversed() array {
 	order := upTo(len(a.shape))
 	slices.Reverse(order)

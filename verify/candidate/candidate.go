@@ -1,8 +1,8 @@
 // Package candidate reads other solvers' answers from files and pipes, for [verify.Compare] to grade.
 //
-// Every format comes down to named columns: one for each state, "value" and one for each
-// control, and "k" where there is a horizon. Names match in any letter case. A file reads as the
-// clean one would, however a spreadsheet or an array library has saved it, or else the error names the cause.
+// Every format is read as named columns: one for each state, "value" and one for each control, and "k" where there is
+// a horizon. Names match in any letter case. The variations that spreadsheets and array libraries write are accepted;
+// anything else is an error that names the cause.
 package candidate
 
 import (
@@ -87,7 +87,7 @@ func read(file *os.File, table *solver.Solution, m *mapping, o Options) (*Source
 		return nil, err
 	}
 	r := bufio.NewReader(file)
-	start, _ := r.Peek(sniffed) // whatever reads on meets the error again
+	start, _ := r.Peek(sniffed) // a later read returns the same error
 	if err := refuseForeign(file.Name(), start); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 
 // A column gathers the numbers of one column of a text.
 //
-// "1,234" is either 1.234 or 1234, so such a field waits until another shows the decimal mark.
+// "1,234" is either 1.234 or 1234, so such a field is deferred until another shows the decimal mark.
 type column struct {
 	name         string
 	mustBeFinite bool
@@ -143,8 +143,8 @@ func (c *column) finish(fileMark byte) (array, error) {
 	return vector(c.data), c.err
 }
 
-// sharedMark returns the decimal mark on which the columns agree, or 0. Where none has shown one,
-// a point is decimal except between semicolons, which is how locales that group with points save.
+// sharedMark returns the decimal mark on which the columns agree, or 0. If none has shown one it is the point, except
+// in a file delimited by semicolons, whose locale may use the point to group thousands.
 func sharedMark(columns []column, delimiter rune) byte {
 	shown := func(mark byte) bool {
 		return slices.ContainsFunc(columns, func(c column) bool { return c.mark == mark && c.err == nil })

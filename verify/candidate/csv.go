@@ -142,7 +142,7 @@ func (h header) isComment(fields []string) bool {
 	if !strings.HasPrefix(fields[0], "#") {
 		return false
 	}
-	if h.delimiter == ' ' && fields[0] == "#" && len(fields) > 1 { // the space after it parts no fields
+	if h.delimiter == ' ' && fields[0] == "#" && len(fields) > 1 { // the space after "#" is not a delimiter
 		fields = fields[1:]
 	}
 	cells := h.countCells(fields)

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// How the formats that are read begin.
+// The magic numbers of the supported formats.
 const (
 	magicNPY    = "\x93NUMPY"
 	magicZip    = "PK\x03\x04"
@@ -24,7 +24,7 @@ const (
 	asProgram  = `load it in a program that answers states, and put that program's command after "--"`
 )
 
-// foreignFormats are those that users have and that are not read, each with a way out.
+// foreignFormats are common formats that are not supported, each with advice on converting it.
 var foreignFormats = []struct {
 	magics, extensions []string
 	why                string

@@ -156,7 +156,7 @@ func (f *frame) checkTimes() error {
 		if !timeName.MatchString(e.name) {
 			continue
 		}
-		// Along a leading axis the steps are known, and only times that run backwards belie them.
+		// A leading axis gives the steps, which only decreasing times contradict.
 		if a, err := e.load(); err == nil && (f.known[stepName] == nil || a.size() > 1 && a.at(0) > a.at(a.size()-1)) {
 			return fmt.Errorf("%s may give the step: name it k if it counts the steps from 0; if not, remove it or give the step with --step", excerpt(e.name))
 		}

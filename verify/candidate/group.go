@@ -11,9 +11,10 @@ import (
 
 // resolveGroups names the arrays of a file that has groups, given a sheet that names them by their paths.
 //
-// An array goes by the last part of its path. Where a name that is wanted stands in several groups, the answer is in
-// the group home or, if that is "", in the one that holds a value or a control and lies around all others that do. Its own array counts, or else that
-// of the nearest group around it. A group that has a different one holds something else, and its arrays keep their paths.
+// An array is named by the last part of its path. If a wanted name occurs in several groups, the answer is in the
+// group home or, if that is "", in the outermost group with a value or a control, which must enclose all others that
+// have one. The name resolves to that group's array, or else to that of the nearest enclosing group. Arrays of a group
+// that has a different array of that name keep their full paths.
 func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
 	home, isChosen := path.Clean("/"+home), home != ""
 	holders := func(name string) (found sheet) {
@@ -37,7 +38,7 @@ func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
 			break
 		}
 	}
-	outdone, others := map[string]bool{}, map[string]bool{} // arrays, and the groups that hold something else
+	shadowed, others := map[string]bool{}, map[string]bool{} // arrays, and the groups that hold something else
 	for _, name := range m.spellings(m.targets()) {
 		found := holders(name)
 		if !slices.ContainsFunc(found, func(e entry) bool { return e.group() != found[0].group() }) {
@@ -53,7 +54,7 @@ func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
 			if e.group() == winner.group() {
 				continue
 			}
-			outdone[e.name] = true
+			shadowed[e.name] = true
 			if isWithin(home, e.group()) || isSame(e, winner) {
 				continue
 			}
@@ -65,10 +66,10 @@ func (m *mapping) resolveGroups(s sheet, home string) (sheet, error) {
 	}
 	named := slices.Clone(s)
 	for i, e := range s {
-		// Another group's law may belong to this value, on other states; all else there is no part of the answer.
+		// Another group's law may belong to this value, on other states; its other arrays are ignored.
 		mayBelong := !isChosen && slices.ContainsFunc(m.spellings(m.targets()), func(name string) bool { return alike(path.Base(e.name), name) })
-		if outdone[e.name] || others[e.group()] {
-			named[i].isAside = outdone[e.name] || !mayBelong
+		if shadowed[e.name] || others[e.group()] {
+			named[i].isAside = shadowed[e.name] || !mayBelong
 		} else {
 			named[i].name = path.Base(e.name)
 		}

@@ -33,7 +33,7 @@ func openHDF5(name string, fromMATLAB bool, table *solver.Solution, m *mapping, 
 	}
 	var s sheet
 	for _, p := range paths {
-		// The first are the insides of MATLAB's cells, and the second what netCDF stores for a dimension without coordinates.
+		// Skip the contents of MATLAB's cells, and netCDF's placeholders for dimensions without coordinates.
 		if mark, _ := file.Text(p, "NAME"); !strings.Contains(p, "#refs#") && !strings.HasPrefix(mark, "This is a netCDF dimension but not") {
 			s = append(s, entry{name: p, load: func() (array, error) { return readDataset(file, p, fromMATLAB) }})
 		}

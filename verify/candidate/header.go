@@ -45,8 +45,8 @@ func readTop(text *bufio.Reader) (lines []string, err error) {
 
 func isBlank(line string) bool { return strings.Trim(line, ",;| \t\n\"") == "" }
 
-// findHeader finds the line that names the columns. A title or a comment may name the states too,
-// so the header is the one that the first row fits: a line of its own rather than a comment, or else the last.
+// findHeader finds the line that names the columns. A title or a comment may name the states too, so it takes a line
+// that the first row fits, preferring one that is not a comment, and otherwise the last.
 func findHeader(lines, required []string, bare bool) (header, error) {
 	var pending, all []header // the lines that name the states: since the last that was no comment, and all
 	rule := len(lines)        // the first line of # alone: if no header follows, it is a row
@@ -103,8 +103,8 @@ func newHeader(names, required []string, delimiter rune, line int) header {
 	return h
 }
 
-// headersIn returns the header that a line is, if it has all the names required. If numbered
-// is set, that may be pandas' for a frame without names, with its index: a blank, 0, 1, …
+// headersIn parses a line as a header, which must have all the names required. If numbered is set, it also accepts
+// pandas' default header with an index: a blank, 0, 1, …
 func headersIn(line string, number int, required []string, numbered bool) []header {
 	for _, delimiter := range delimiters {
 		names := headerFields(line, delimiter)
@@ -127,8 +127,8 @@ func countsUp(fields []string) bool {
 	return true
 }
 
-// fittedTo returns the header with the delimiter under which a line is one of its rows. That
-// need not be its own: numpy.savetxt writes any header, and then parts the numbers by spaces.
+// fittedTo returns the header with the delimiter under which a line is one of its rows. That may differ from the
+// header's own: numpy.savetxt writes any header, and then separates the numbers by spaces.
 func (h header) fittedTo(line string) (header, bool) {
 	first := h.delimiter
 	if len(h.names) == 1 {
@@ -153,7 +153,8 @@ func (h header) checkAbove(lines []string) error {
 	return nil
 }
 
-// isRule reports whether a line has only #, as a title may, and so may a lone column that is too narrow for its number.
+// isRule reports whether a line has only #. It may belong to a title, or be a spreadsheet's column that was too narrow
+// for its number.
 func isRule(line string) bool { return strings.Trim(line, "# \n") == "" }
 
 // checkNotNamedAbove refuses to take columns by their order if the comment just above them has a name for each, as numpy.savetxt writes it.

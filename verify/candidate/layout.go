@@ -12,8 +12,8 @@ import (
 // bareName stands for the name of an array that has none.
 const bareName = "array"
 
-// nameBareArray makes sense of a lone array without a name: it holds the value at the table's
-// nodes, or else a row for each state, with the value or the controls or both after the coordinates.
+// nameBareArray interprets a single unnamed array. It holds the value at the table's nodes, or else a row for each
+// state: the coordinates, and then the value, the controls or both.
 func (f *frame) nameBareArray(table *solver.Solution) error {
 	if len(f.sheet) != 1 || f.sheet[0].name != bareName && f.sheet[0].name != "arr_0" {
 		return nil

@@ -15,7 +15,7 @@ const (
 	MaxAnswer  = 1 << 26 // bytes of a program's answer to one batch
 )
 
-// A sheet is what every format comes down to: named arrays, read when they are needed.
+// A sheet is the common form of every format: named arrays, read on demand.
 type sheet []entry
 
 type entry struct {
@@ -33,8 +33,8 @@ func (s sheet) names() []string {
 	return names
 }
 
-// match returns the index in have of the name wanted, or −1. Letter case counts only where it
-// must: a name spelled exactly as one of rivals is never taken for another.
+// match returns the index in have of the name wanted, or −1. It ignores letter case, except that a name spelled
+// exactly as one of rivals never matches another.
 func match(have []string, wanted string, rivals []string) (int, error) {
 	var exact, loose []int
 	for i, name := range have {

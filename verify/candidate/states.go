@@ -51,7 +51,7 @@ func readStatesFile(path string, m *mapping) (verify.Answers, error) {
 	}
 	defer file.Close()
 	r := bufio.NewReader(file)
-	start, _ := r.Peek(sniffed) // whatever reads on meets the error again
+	start, _ := r.Peek(sniffed) // a later read returns the same error
 	var a verify.Answers
 	if err = refuseForeign(path, start); err == nil && isBinary(start) {
 		err = errors.New("this is not text: save the states as CSV")

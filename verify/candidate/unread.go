@@ -24,8 +24,8 @@ func (l *lookup) noteUnused() []string {
 	return nil
 }
 
-// bystander matches the other columns that costogo writes, and the usual names of a row's number.
-var bystander = regexp.MustCompile(`(?i)^(error|status|level-set|continued-value|input\d+|run|step|k|id|idx|index|row|unnamed: \d+)$`)
+// auxiliaryName matches the other columns that costogo writes, and the usual names of a row index.
+var auxiliaryName = regexp.MustCompile(`(?i)^(error|status|level-set|continued-value|input\d+|run|step|k|id|idx|index|row|unnamed: \d+)$`)
 
 // notNumbers is the error of a column or an array that holds no numbers at all.
 type notNumbers struct{ error }
@@ -37,7 +37,7 @@ func (f *frame) unread() (names []string) {
 	}
 	rows := f.like.size()
 	for _, e := range f.unused() {
-		if e.isAside || bystander.MatchString(e.name) || f.known[e.name] != nil {
+		if e.isAside || auxiliaryName.MatchString(e.name) || f.known[e.name] != nil {
 			continue
 		}
 		switch a, err := e.load(); {

@@ -24,7 +24,7 @@ import (
 // A Page is a whole report.
 type Page struct {
 	Title    string
-	Verdict  Text // the one thing to know
+	Verdict  Text // the conclusion, shown first
 	Sections []Section
 }
 
@@ -38,13 +38,13 @@ type Section struct {
 	Code       string
 }
 
-// A Text is words, with the light in which to show them.
+// A Text is words with a [Tone].
 type Text struct {
 	Words string
 	Tone  Tone
 }
 
-// A Tone is good news, bad news or neither.
+// A Tone colours a text as good, doubtful or bad.
 type Tone string
 
 // The tones besides the plain one, "".

@@ -50,7 +50,8 @@ func (v *View) Starts() ([][]float64, error) {
 	return v.farApart(candidates), err
 }
 
-// farApart picks, again and again, the candidate that lies farthest from the centre and from those picked before.
+// farApart is farthest-point sampling: it repeatedly picks the candidate farthest from the centre and from those
+// already picked.
 func (v *View) farApart(candidates [][]float64) [][]float64 {
 	const count = 6 // as many as lines have colours
 	g := v.grid

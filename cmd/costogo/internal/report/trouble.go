@@ -11,11 +11,11 @@ import (
 	"example.org/costogo/internal/chart"
 )
 
-// A Trouble is a measure of what is wrong, at many states.
+// A Trouble is an error or a violation, measured at many states.
 type Trouble struct {
 	Name, Title, Label string
 	States             []string // their names
-	// Values are NaN where nothing was measured, and infinite where the fault has no size.
+	// Values are NaN where nothing was measured, and infinite for a failure without a magnitude.
 	Values []float64
 	// Coordinate returns that of state d at which value i was taken.
 	Coordinate func(i, d int) float64
@@ -28,8 +28,8 @@ type Kind uint8
 
 // The kinds of trouble.
 const (
-	Excess   Kind = iota // no fault: it is drawn as 0, or a wide margin would outshine a small fault
-	Margin               // room to spare
+	Excess   Kind = iota // no error: drawn as 0, so that it does not set the colour scale
+	Margin               // the margin by which a check holds
 	TwoSided             // as bad as a positive one
 )
 
@@ -43,8 +43,8 @@ func OnGrid(g grid.Grid) func(i, d int) float64 {
 	return func(i, d int) float64 { return g[d].At(i / strides[d] % g[d].Len()) }
 }
 
-// Pictures shows where the trouble is, on pairs of axes that between them take in every state.
-// Where values share a pixel the worst one shows, so that no fault hides behind a slice or a coarse picture.
+// Pictures maps the values on pairs of axes that together cover every state. A pixel shows the worst of its values, so
+// that a single bad node is visible on any grid.
 func (t Trouble) Pictures() []Picture {
 	n := len(t.States)
 	if len(t.Values) == 0 {
@@ -120,7 +120,7 @@ func (t Trouble) bins(d, count int) []float64 {
 	return grid.Span(lo, hi, count)
 }
 
-// gather returns the worst finite value in each bin, and the bins with a fault that has no size.
+// gather returns the worst finite value in each bin, and the bins with an infinite one.
 func (t Trouble) gather(bins int, binOf func(i int) int) (worst []float64, faults []int) {
 	worst = slices.Repeat([]float64{math.NaN()}, bins)
 	for i, z := range t.Values {

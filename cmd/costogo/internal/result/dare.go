@@ -46,7 +46,7 @@ func NewRiccati(p *solver.Problem, l *verify.Linearization, s *verify.Riccati) *
 	note(!s.Minimum, "R + B'PB is indefinite: the law is a saddle point, and the cost has no least value.")
 	if len(r.P) <= maxDetectabilityStates {
 		cheapest, err := verify.Cheapest(l.Linear)
-		note(err == nil && cheapest.DiscountedRadius > 1, "The cost does not see an unstable mode. x'Px is the least cost among the laws that "+
+		note(err == nil && cheapest.DiscountedRadius > 1, "An unstable mode is unobservable from the cost. x'Px is the least cost among the laws that "+
 			"stabilise the plant; J*, the least among all laws, leaves that mode alone and is smaller.")
 	}
 	return r

@@ -113,7 +113,7 @@ var endings = map[verify.Ending]string{
 	verify.AtGoal:        "Reached the goal",
 	verify.AtHorizon:     "Reached the horizon",
 	verify.AtEquilibrium: "Came to rest at the equilibrium",
-	verify.TailVanished:  "What was left to pay was negligible",
+	verify.TailVanished:  "The remaining cost was negligible",
 	verify.OutOfSteps:    "Stopped by the limit on steps",
 	verify.Stalled:       "Stalled, with the value no longer falling,",
 	verify.Diverged:      "Diverged",

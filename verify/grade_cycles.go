@@ -10,17 +10,18 @@ import (
 	"example.org/costogo/solver"
 )
 
-// With no discount, a small regret at every state does not make a law good: Q credits it with V at the
-// successor, which it collects only if the run ends. A listed law cannot be run, but it can be followed
-// wherever it stays where it is, or lands on nodes at which it is listed. That finds the runs that never end.
+// With no discount, a small regret at every state does not make a law good: Q assumes the cost V from the successor
+// on, which is attained only if the run terminates (the law is proper). A listed law cannot be simulated, but its
+// transitions are known where the state stays fixed or moves to another listed node. Closed sets of that graph are
+// runs that never end.
 
-// A lawGraph holds the listed states from which no draw ends the run or leaves the nodes, with their successors.
+// A lawGraph holds the listed states whose successors are all non-terminal nodes, with those successors.
 type lawGraph struct {
 	edges []edge
 	nodes grid.Set // at which the edges begin
 
-	idle      int // states between the nodes that the law never leaves,
-	firstIdle []float64
+	fixedPoints     int // fixed points of the closed loop that are not nodes
+	firstFixedPoint []float64
 }
 
 type edge struct{ from, to uint32 }
@@ -35,7 +36,7 @@ func (g *grader) followListed(b *batch, controls [][]float64) error {
 	offNodes := make([]bool, len(b.States))
 	err := backup.Successors(s, 0, b.States, controls, func(transitions []solver.Transition, _ float64) error {
 		for i, t := range transitions {
-			ends[i] = ends[i] || t.Done || !t.Feasible || g.isOver(b.States[i], b.truth[i], t.Cost)
+			ends[i] = ends[i] || t.Done || !t.Feasible || g.isCostFree(b.States[i], b.reference[i], t.Cost)
 			moves[i] = moves[i] || !slices.Equal(t.Next, b.States[i])
 			if ends[i] || offNodes[i] {
 				continue
@@ -57,18 +58,19 @@ func (g *grader) followListed(b *batch, controls [][]float64) error {
 				graph.edges = append(graph.edges, edge{from, to})
 			}
 		} else if !moves[i] {
-			if graph.idle++; graph.idle == 1 {
-				graph.firstIdle = slices.Clone(x)
+			if graph.fixedPoints++; graph.fixedPoints == 1 {
+				graph.firstFixedPoint = slices.Clone(x)
 			}
 		}
 	}
 	return err
 }
 
-// isOver reports whether a run may stay at x for ever and lose nothing: it is at rest, or pays nothing where the value is 0.
-func (g *grader) isOver(x []float64, e solver.Estimate, cost float64) bool {
+// isCostFree reports whether a run may stay at x for ever at no loss: x is within [RestRadius], or its cost and value
+// are 0.
+func (g *grader) isCostFree(x []float64, e solver.Estimate, cost float64) bool {
 	p := &g.table.Problem
-	return p.IsRegulator() && distanceFromRest(p, x) <= RestRadius || cost == 0 && math.Abs(e.Value) <= negligible*g.result.Scale
+	return p.IsRegulator() && distanceFromEquilibrium(p, x) <= RestRadius || cost == 0 && math.Abs(e.Value) <= negligible*g.result.Scale
 }
 
 // nodeAt returns the number of the node at x, if there is one.
@@ -83,8 +85,8 @@ func nodeAt(g grid.Grid, x []float64) (node uint32, isNode bool) {
 	return node, true
 }
 
-// endless returns the nodes from which every path stays in the graph.
-func (graph *lawGraph) endless() grid.Set {
+// closedSet returns the nodes from which every path stays in the graph.
+func (graph *lawGraph) closedSet() grid.Set {
 	slices.SortFunc(graph.edges, func(a, b edge) int { return int(a.to) - int(b.to) })
 	var leaving []uint32 // nodes from which some path leaves, and whose predecessors are yet to be seen
 	for i, e := range graph.edges {
@@ -109,17 +111,17 @@ func (graph *lawGraph) endless() grid.Set {
 	return graph.nodes
 }
 
-// scoreListed gives a listed law a share stabilised, if some of its runs are known never to end.
+// scoreListed bounds the fraction stabilised by a listed law, if some of its runs are known never to end.
 func (g *grader) scoreListed() {
-	endless := g.graph.endless()
-	count, first := g.graph.idle+endless.Count(), g.graph.firstIdle
-	if node, found := endless.Min(); found {
+	closedSet := g.graph.closedSet()
+	count, first := g.graph.fixedPoints+closedSet.Count(), g.graph.firstFixedPoint
+	if node, found := closedSet.Min(); found {
 		first = g.table.Box.Node(int(node))
 	}
 	if count == 0 {
 		return
 	}
-	most := 1 - float64(count)/float64(g.result.States) // of the others nothing is known
-	g.stabilised = &Score{Measure: Stabilised, Value: most, High: most, At: first, States: g.result.States}
-	g.result.Notes = append(g.result.Notes, fmt.Sprintf("From %d of the listed states the listed controls go round for ever, and never end the run.", count))
+	upper := 1 - float64(count)/float64(g.result.States) // an upper bound, since the other runs are unknown
+	g.stabilised = &Score{Measure: Stabilised, Value: upper, High: upper, At: first, States: g.result.States}
+	g.result.Notes = append(g.result.Notes, fmt.Sprintf("From %d of the listed states the listed controls cycle for ever, so the run never ends.", count))
 }

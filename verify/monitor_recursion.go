@@ -13,7 +13,7 @@ import (
 )
 
 // newRecursionModel returns the model of a problem whose iterates stay quadratic. For any other it skips t.
-func newRecursionModel(p *solver.Problem, t *tally) *model {
+func newRecursionModel(p *solver.Problem, t *claimTest) *model {
 	m, err := newModel(p)
 	switch {
 	case err != nil:
@@ -23,7 +23,7 @@ func newRecursionModel(p *solver.Problem, t *tally) *model {
 	case hasShortcuts(p):
 		skip("A clamp or a wrap makes the plant nonlinear, so its iterates are not quadratic.", t)
 	case !riccati.IsSemidefinite(m.Weight()):
-		skip("With an indefinite cost there is no telling where the limits are idle.", t)
+		skip("With an indefinite cost the region where the limits are inactive is unknown.", t)
 	default:
 		return m
 	}
@@ -33,22 +33,22 @@ func newRecursionModel(p *solver.Problem, t *tally) *model {
 // A recursion runs (6)–(14) on matrices, beside a run on the grid: V_{i,j} is x'Px + constant and v_i is −Kx.
 type recursion struct {
 	*model
-	tally *tally
+	claimTest *claimTest
 
 	p, k     *mat.Dense // p is nil if the start is not quadratic
 	constant float64
-	// level bounds x'Px where no limit has been active. One step from x'Px ≤ c
-	// leads into the same set of the iterate before, since costs are not negative.
+	// No limit has been active in the sublevel set x'Px < level. Costs are not negative, so one step from this set leads
+	// into the sublevel set of the iterate before.
 	level   float64
 	blocked []bool // for each node of the box, whether a step under K meets a limit
 	// gridError is the sum of the errors that the sweeps so far can have made.
 	gridError float64
-	// lawError is the largest difference of each control from −Kx. The improvement is held
-	// to what that can cost it, but in the sweeps after it the cost is of first order.
+	// lawError is the largest difference of each control from −Kx. It adds a second-order error to the improvement, and a
+	// first-order error to the sweeps after it.
 	lawError []float64
 }
 
-func (r *recursion) observe(it *Iterate, floor float64) error {
+func (r *recursion) observe(it *Iterate, tolerance float64) error {
 	switch {
 	case it.I == 0 && it.J == 0:
 		r.begin(it.Table)
@@ -80,7 +80,7 @@ func (r *recursion) observe(it *Iterate, floor float64) error {
 				continue
 			}
 			excess := math.Abs(sign(r.problem)*it.Table.Value[first+i] - quadratic - r.constant)
-			r.tally.atNode(it.Table.Grid, first+i, reading{excess, max(floor, rounding*quadratic), r.gridError})
+			r.claimTest.atNode(it.Table.Grid, first+i, measurement{excess, max(tolerance, defaultTolerance*quadratic), r.gridError})
 			if it.J == 0 {
 				for j, u := range r.control(r.k, x) {
 					r.lawError[j] = max(r.lawError[j], math.Abs(it.Table.Policy[j][first+i]-u))
@@ -106,11 +106,11 @@ func (r *recursion) sweepError(box grid.Grid) float64 {
 	return sum
 }
 
-// begin reads P and K off the start, if it is quadratic and its law linear.
+// begin fits P and K to the start, if it is quadratic and its law linear.
 func (r *recursion) begin(start *solver.Table) {
 	nodes := pickStarts(start, 256)
 	states, values := statesAt(start.Grid, nodes), make([]float64, len(nodes))
-	if node := nodeAtRest(r.problem, start.Grid); node >= 0 {
+	if node := equilibriumNode(r.problem, start.Grid); node >= 0 {
 		r.constant = sign(r.problem) * start.Value[node]
 	}
 	n, m := len(r.State), len(r.Control)
@@ -194,13 +194,13 @@ func isOnEdge(g grid.Grid, x []float64) bool {
 }
 
 // runFromQuadratic compares a short run from three times J* with the matrix recursion.
-func (m *model) runFromQuadratic(ctx context.Context, settings solver.Settings, optimum *solver.Solution, t *tally) error {
+func (m *model) runFromQuadratic(ctx context.Context, settings solver.Settings, optimum *solver.Solution, t *claimTest) error {
 	const improvements = 6
-	errEnough, r := errors.New("enough"), &recursion{model: m, tally: t}
+	errEnough, r := errors.New("enough"), &recursion{model: m, claimTest: t}
 	it := Iterate{Sweeps: []int{2, 3, 3, 0, 1}}
 	settings.Sweeps, settings.StartPolicy, settings.MaxIterations = it.Sweeps, nil, 0
 	settings.StartValue = solver.Func(func(p *solver.Point) float64 {
-		return sign(m.problem) * (3*m.quadratic(m.optimum.P, p.X) + m.restValue())
+		return sign(m.problem) * (3*m.quadratic(m.optimum.P, p.X) + m.equilibriumValue())
 	})
 	settings.Observe = func(next solver.Iterate) (err error) {
 		if next.I > improvements {
@@ -210,7 +210,7 @@ func (m *model) runFromQuadratic(ctx context.Context, settings solver.Settings, 
 		if it.Table, err = next.Solution.Table(0); err != nil {
 			return err
 		}
-		return r.observe(&it, rounding*optimum.Largest)
+		return r.observe(&it, defaultTolerance*optimum.Largest)
 	}
 	if _, err := solver.Solve(ctx, *m.problem, settings); err != nil && !errors.Is(err, errEnough) {
 		return err
