@@ -27,7 +27,9 @@ type domain struct {
 func newDomain(p *solver.Problem, s *solver.Solution) *domain {
 	d := &domain{problem: p, random: rand.New(rand.NewPCG(1, 1))}
 	add := func(lo, hi float64, values []float64) {
-		d.lo, d.hi, d.values = append(d.lo, lo), append(d.hi, hi), append(d.values, values)
+		d.lo = append(d.lo, lo)
+		d.hi = append(d.hi, hi)
+		d.values = append(d.values, values)
 	}
 	for _, state := range p.States {
 		lo, hi := ends(state)
@@ -50,7 +52,8 @@ func newDomain(p *solver.Problem, s *solver.Solution) *domain {
 func (d *domain) draw() []float64 {
 	z := make([]float64, len(d.lo))
 	for i, values := range d.values {
-		if z[i] = d.lo[i] + d.random.Float64()*(d.hi[i]-d.lo[i]); values != nil {
+		z[i] = d.lo[i] + d.random.Float64()*(d.hi[i]-d.lo[i])
+		if values != nil {
 			z[i] = values[d.random.IntN(len(values))]
 		}
 	}
@@ -82,7 +85,8 @@ func (d *domain) where(z []float64) (state []float64, words string) {
 
 // checkPlant tests Assumption 1. The proofs use controllability only to make J* finite, which is read from the table.
 func (d *domain) checkPlant(t *claimTest, table *solver.Table) {
-	p, n := d.problem, len(d.problem.States)
+	p := d.problem
+	n := len(d.problem.States)
 	difference := func(output int, a, b float64) float64 { return stateDifference(p, output, a, b) }
 	for range samples {
 		z := d.draw()
@@ -110,19 +114,24 @@ func (d *domain) checkPlant(t *claimTest, table *solver.Table) {
 		t.notef("Controllability was not tested.")
 		return
 	}
-	lost, nearest := 0, math.Inf(1)
+	lost := 0
+	nearest := math.Inf(1)
 	for node, v := range table.Value {
 		if isFinite(v) || table.Status[node]&solver.Undecided != 0 {
 			continue
 		}
 		x := table.Grid.Node(node)
-		if lost++; cellsFromEquilibrium(p, table.Grid, x) < nearest {
-			nearest, t.Status, t.At = cellsFromEquilibrium(p, table.Grid, x), Violated, x
+		lost++
+		if cellsFromEquilibrium(p, table.Grid, x) < nearest {
+			nearest = cellsFromEquilibrium(p, table.Grid, x)
+			t.Status = Violated
+			t.At = x
 		}
 	}
 	if lost > 0 {
 		t.notef("The Lipschitz constant is about %.3g.", t.Worst)
-		t.Measure, t.Worst = "J*", math.Inf(1)
+		t.Measure = "J*"
+		t.Worst = math.Inf(1)
 		t.notef("No control brings %d of %d nodes to rest at a finite cost; the nearest is %s. The other checks leave them out.",
 			lost, len(table.Value), stateText(t.At))
 	}
@@ -133,7 +142,8 @@ func (d *domain) checkPlant(t *claimTest, table *solver.Table) {
 // more than the factor growth while the segment shrinks by 2²⁰.
 func (d *domain) findDiscontinuity(f solver.Function, outputs, inputs int, growth float64, difference func(output int, a, b float64) float64) []float64 {
 	const wide, narrow = 16, 36 // halvings
-	lines, along := make([][2][]float64, samples), func(line [2][]float64, fraction float64) []float64 {
+	lines := make([][2][]float64, samples)
+	along := func(line [2][]float64, fraction float64) []float64 {
 		z := floats.SubTo(make([]float64, len(line[0])), line[1], line[0])
 		return floats.AddScaledTo(z, line[0], fraction, z)
 	}
@@ -167,7 +177,8 @@ func (d *domain) findDiscontinuity(f solver.Function, outputs, inputs int, growt
 			case halvings == narrow && rise > math.Ldexp(growth, wide-narrow)*before[i]+1e-11*size:
 				return points[5*i+2]
 			}
-			if lines[i] = [2][]float64{points[5*i], points[5*i+2]}; right > left {
+			lines[i] = [2][]float64{points[5*i], points[5*i+2]}
+			if right > left {
 				lines[i] = [2][]float64{points[5*i+2], points[5*i+4]}
 			}
 		}
@@ -201,13 +212,16 @@ func (d *domain) checkCost(t *claimTest) {
 			}
 		}
 	}
-	costs, largest := slices.Concat(d.apply(p.Cost, 1, points...)...), 0.0
+	costs := slices.Concat(d.apply(p.Cost, 1, points...)...)
+	largest := 0.0
 	for _, cost := range costs {
 		if isFinite(cost) {
 			largest = max(largest, math.Abs(cost))
 		}
 	}
-	zero, worst, sizes := 1e-15*largest, centre, inputSizes(p)
+	zero := 1e-15 * largest
+	worst := centre
+	sizes := inputSizes(p)
 	for i, z := range points {
 		away := false
 		for j := range z {
@@ -238,7 +252,8 @@ func (d *domain) checkCost(t *claimTest) {
 
 // directions returns the axes and the eigenvectors of the cost's Hessian, with lengths that suit the range.
 func (d *domain) directions() (all [][]float64) {
-	sizes, hessian := inputSizes(d.problem), expand(d.problem, d.problem.Cost, 1, 2)[0].hessian
+	sizes := inputSizes(d.problem)
+	hessian := expand(d.problem, d.problem.Cost, 1, 2)[0].hessian
 	n := len(sizes)
 	for i, size := range sizes {
 		all = append(all, make([]float64, n))

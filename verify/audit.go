@@ -62,7 +62,8 @@ func (f *Findings) checkBellman(ctx context.Context, s *solver.Solution) error {
 			return err
 		}
 		err = s.Scan(k, s.Box.Whole(), func(first int, _ grid.Window, t *solver.Table) error {
-			b, tolerance := block{t, s.Box, first}, tolerance+1e-12*largest
+			b := block{t, s.Box, first}
+			tolerance := tolerance + 1e-12*largest
 			if err := measureResidual(ctx, residual, s, k, b, tolerance); err != nil {
 				return err
 			}

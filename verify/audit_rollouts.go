@@ -26,7 +26,10 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 	if err != nil {
 		return err
 	}
-	unfinished, above, beyondBar, untested := map[Ending]int{}, 0.0, 0, 0
+	unfinished := map[Ending]int{}
+	above := 0.0
+	beyondBar := 0
+	untested := 0
 	for group := range slices.Chunk(rollouts, runs) {
 		totals := make([]float64, runs)
 		for i, r := range group {

@@ -127,7 +127,8 @@ func (l *List) each(p *solver.Problem, visit func(*Answers) error) error {
 	for first := 0; first < l.Len; first += partRows {
 		rows := make([]int, min(partRows, l.Len-first))
 		for i := range rows {
-			if rows[i] = first + i; order != nil {
+			rows[i] = first + i
+			if order != nil {
 				rows[i] = int(order[first+i])
 			}
 		}

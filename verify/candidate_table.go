@@ -48,7 +48,8 @@ func everyStep(s *solver.Solution) *List {
 	return &List{Len: s.Steps() * count, Step: func(row int) int { return row / count }, Rows: func(rows []int) (*Answers, error) {
 		all := &Answers{}
 		for len(rows) > 0 {
-			k, nodes := rows[0]/count, []int(nil)
+			k := rows[0] / count
+			nodes := []int(nil)
 			for ; len(rows) > 0 && rows[0]/count == k; rows = rows[1:] {
 				nodes, all.Steps = append(nodes, rows[0]%count), append(all.Steps, k)
 			}
@@ -56,7 +57,9 @@ func everyStep(s *solver.Solution) *List {
 			if err != nil {
 				return nil, err
 			}
-			all.States, all.Values, all.Controls = append(all.States, a.States...), append(all.Values, a.Values...), append(all.Controls, a.Controls...)
+			all.States = append(all.States, a.States...)
+			all.Values = append(all.Values, a.Values...)
+			all.Controls = append(all.Controls, a.Controls...)
 		}
 		return all, nil
 	}}
@@ -64,7 +67,8 @@ func everyStep(s *solver.Solution) *List {
 
 // nodeAnswers returns the table at those nodes of the range.
 func nodeAnswers(s *solver.Solution, k int, nodes []int) (*Answers, error) {
-	g, a := s.Grid(), &Answers{Values: make([]float64, len(nodes)), Controls: newRows(len(nodes), len(s.Problem.Controls))}
+	g := s.Grid()
+	a := &Answers{Values: make([]float64, len(nodes)), Controls: newRows(len(nodes), len(s.Problem.Controls))}
 	a.States = statesAt(g, nodes)
 	if len(nodes) == 0 {
 		return a, nil

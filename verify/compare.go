@@ -88,7 +88,8 @@ func Compare(ctx context.Context, s *solver.Solution, c Candidate, how Grading) 
 	}
 	steps := []int{how.Step}
 	if how.Step == EveryStep {
-		how.Step, steps = 0, grid.Spread(s.Steps(), maxGradedSteps)
+		how.Step = 0
+		steps = grid.Spread(s.Steps(), maxGradedSteps)
 	}
 	c, err := c.checked(&s.Problem)
 	if err := cmp.Or(how.validate(s), err); err != nil {

@@ -45,7 +45,10 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 		return err
 	}
 	tolerance := defaultTolerance*s.Largest + s.Error.Iteration
-	fit, bar, compared, beyondBar := m.newFit(), 0.0, 0, 0
+	fit := m.newFit()
+	bar := 0.0
+	compared := 0
+	beyondBar := 0
 	err = region.each(s, func(n comparableNode, x []float64, t *solver.Table, i int) {
 		v := sign(m.problem)*t.Value[i] - m.equilibriumValue()
 		r := measurement{math.Abs(v - m.quadratic(m.optimum.P, x)), tolerance + n.slack, barFactor * t.Error[i]}
@@ -57,7 +60,8 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 			beyondBar++
 		}
 	})
-	if m.describe(value, compared, table.Grid.Len()); compared == 0 || err != nil {
+	m.describe(value, compared, table.Grid.Len())
+	if compared == 0 || err != nil {
 		skip(value.Detail, law)
 		return err
 	}

@@ -37,7 +37,8 @@ func newModel(p *solver.Problem) (*model, error) {
 		return nil, err
 	}
 	m := &model{Linearization: l, problem: p}
-	if m.optimum, err = Cheapest(l.Linear); err != nil {
+	m.optimum, err = Cheapest(l.Linear)
+	if err != nil {
 		return nil, err
 	}
 	if !m.optimum.Minimum {
@@ -72,7 +73,8 @@ func (m *model) quadratic(p *mat.Dense, x []float64) (sum float64) {
 }
 
 func (m *model) control(k *mat.Dense, x []float64) []float64 {
-	y, u := m.offset(x), slices.Clone(m.Control)
+	y := m.offset(x)
+	u := slices.Clone(m.Control)
 	for j := range u {
 		u[j] -= floats.Dot(k.RawRowView(j), y)
 	}
@@ -91,7 +93,8 @@ func (m *model) hessian(p *mat.Dense) *mat.Dense {
 // controlError bounds the error of one backup of x'Px from searching only the control points: Σ |H_ij|·h_i·h_j/4, for
 // spacings h.
 func (m *model) controlError(p *mat.Dense, spacing []float64) float64 {
-	h, sum := m.hessian(p), 0.0
+	h := m.hessian(p)
+	sum := 0.0
 	for i, a := range spacing {
 		for j, b := range spacing {
 			sum += math.Abs(h.At(i, j)) * a * b / 4
@@ -127,7 +130,8 @@ func (m *model) newFit() *quadraticFit {
 }
 
 func (f *quadraticFit) add(x []float64, value float64) {
-	y, at := f.offset(x), 0
+	y := f.offset(x)
+	at := 0
 	for a := range y {
 		for b := range a + 1 {
 			f.terms.SetVec(at, y[a]*y[b]/(f.sizes[a]*f.sizes[b]))
@@ -144,7 +148,8 @@ func (f *quadraticFit) solve() *mat.Dense {
 		return nil
 	}
 	n := len(f.State)
-	p, at := mat.NewDense(n, n, nil), 0
+	p := mat.NewDense(n, n, nil)
+	at := 0
 	for a := range n {
 		for b := range a + 1 {
 			half := f.terms.AtVec(at) / (2 * f.sizes[a] * f.sizes[b])

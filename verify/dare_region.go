@@ -103,7 +103,8 @@ func (m *model) validatedNodes(ctx context.Context, s *solver.Solution, g grid.G
 			continue
 		}
 		if quadratic := math.Abs(m.quadratic(m.optimum.P, starts[i])); !m.Exact {
-			if relative = max(relative, math.Abs(math.Abs(costs[i])-quadratic)/quadratic); !(relative <= nearError) {
+			relative = max(relative, math.Abs(math.Abs(costs[i])-quadratic)/quadratic)
+			if !(relative <= nearError) {
 				break
 			}
 			near.slack = (3*relative + nearError*near.distance) * quadratic
@@ -119,7 +120,9 @@ const fibonacciHash = 1327217885
 // linearLawCosts returns the true cost of u = −Kx from each start, minus that of staying at the equilibrium. It is NaN
 // where a limit becomes active or the run does not converge.
 func (m *model) linearLawCosts(ctx context.Context, s *solver.Solution, starts [][]float64) ([]float64, error) {
-	costs, states, running := make([]float64, len(starts)), slices.Clone(starts), make([]int, len(starts))
+	costs := make([]float64, len(starts))
+	states := slices.Clone(starts)
+	running := make([]int, len(starts))
 	for i := range running {
 		running[i] = i
 	}
@@ -169,7 +172,8 @@ func (m *model) dropShortcuts(ctx context.Context, s *solver.Solution, starts []
 	// A clamp or a wrap shortens a path in its first steps or not at all.
 	_, err := Simulate(ctx, s, starts, Simulation{Steps: 64, Observe: func(step Step) error {
 		for i, run := range step.Runs {
-			x, before := step.Transitions[i].Next, m.offset(step.States[i])
+			x := step.Transitions[i].Next
+			before := m.offset(step.States[i])
 			for d, y := range m.offset(x) {
 				axis := s.Box[d]
 				if isClamped(s.Box, x) || axis.Edge() == grid.Wrap && math.Abs(y-before[d]) > (axis.Max()-axis.Min())/2 {

@@ -14,7 +14,8 @@ import (
 // degree, and lose least to rounding, so it tries those first.
 func differentiate(p *solver.Problem, f solver.Function, outputs, degree int) []expansion {
 	x, u := equilibrium(p)
-	centre, sizes := slices.Concat(x, u), inputSizes(p)
+	centre := slices.Concat(x, u)
+	sizes := inputSizes(p)
 	at := func(offset []float64) []float64 {
 		return p.Apply(f, outputs, []solver.Point{pointAt(p, floats.AddTo(offset, offset, centre))})[0]
 	}
@@ -24,7 +25,8 @@ func differentiate(p *solver.Problem, f solver.Function, outputs, degree int) []
 		if degree == 1 {
 			clear(series[i].hessian)
 		}
-		if series[i].exact = series[i].matches(func(offset []float64) float64 { return at(offset)[i] }, sizes); !series[i].exact {
+		series[i].exact = series[i].matches(func(offset []float64) float64 { return at(offset)[i] }, sizes)
+		if !series[i].exact {
 			series[i] = extrapolate(coarse[i], fine[i], sizes, degree)
 		}
 	}
@@ -61,13 +63,15 @@ func differences(at func(offset []float64) []float64, sizes []float64, fraction 
 
 // matches reports whether the series equals f, to rounding, at random offsets of up to four sizes.
 func (e expansion) matches(f func(offset []float64) float64, sizes []float64) bool {
-	random, n := rand.New(rand.NewPCG(1, 1)), len(sizes)
+	random := rand.New(rand.NewPCG(1, 1))
+	n := len(sizes)
 	for trial := range 256 {
 		offset := make([]float64, n)
 		for i := range offset {
 			offset[i] = math.Ldexp(sizes[i], 2-trial%8) * (2*random.Float64() - 1)
 		}
-		sum, terms := e.value, math.Abs(e.value)
+		sum := e.value
+		terms := math.Abs(e.value)
 		for i, y := range offset {
 			term := y * (e.gradient[i] + floats.Dot(e.hessian[i*n:(i+1)*n], offset)/2)
 			sum, terms = sum+term, terms+math.Abs(term)

@@ -22,7 +22,8 @@ type Field struct {
 const MaxField = 1 << 18
 
 func newField(g grid.Grid) *Field {
-	f, kept := &Field{Grid: g}, g.Whole()
+	f := &Field{Grid: g}
+	kept := g.Whole()
 	for kept.Len() > MaxField {
 		longest := slices.Index(kept.Shape, slices.Max(kept.Shape))
 		kept.Shape[longest] = kept.Shape[longest] * 9 / 10

@@ -136,7 +136,11 @@ func (t *claimTest) keep(r measurement) bool {
 	if math.IsNaN(r.excess) || cmp.Or(status.severity()-t.Status.severity(), cmp.Compare(r.excess, t.Worst)) <= 0 {
 		return false
 	}
-	t.Status, t.Worst, t.Allowed, t.Step, t.Iterate = status, r.excess+0, max(r.tolerance, 0)+r.gridError, t.step, t.iterate
+	t.Status = status
+	t.Worst = r.excess + 0
+	t.Allowed = max(r.tolerance, 0) + r.gridError
+	t.Step = t.step
+	t.Iterate = t.iterate
 	return true
 }
 

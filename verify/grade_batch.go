@@ -20,7 +20,8 @@ type batch struct {
 
 // keep drops, in place, the states that are not wanted.
 func (b *batch) keep(wanted func(i int) bool) {
-	kept, reference := Answers{States: b.States[:0], Values: b.Values[:0], Controls: b.Controls[:0]}, b.reference[:0]
+	kept := Answers{States: b.States[:0], Values: b.Values[:0], Controls: b.Controls[:0]}
+	reference := b.reference[:0]
 	for i, x := range b.States {
 		if wanted(i) {
 			kept.take(&b.Answers, i, x)
@@ -41,7 +42,8 @@ func (b *batch) some(n int, seed uint64) *batch {
 			largest = i
 		}
 	}
-	chosen, random := map[int]bool{largest: true}, rand.New(rand.NewPCG(seed, 1))
+	chosen := map[int]bool{largest: true}
+	random := rand.New(rand.NewPCG(seed, 1))
 	for len(chosen) < n {
 		chosen[random.IntN(len(b.States))] = true
 	}
@@ -81,11 +83,13 @@ func (s *sample) add(b *batch) {
 		case isLargest:
 			at = s.largest
 		default:
-			if at = s.random.IntN(s.seen); at >= s.capacity || at == s.largest {
+			at = s.random.IntN(s.seen)
+			if at >= s.capacity || at == s.largest {
 				continue
 			}
 		}
-		s.States[at], s.reference[at] = slices.Clone(x), b.reference[i] // a copy, or it would keep its whole batch in memory
+		s.States[at] = slices.Clone(x) // a copy, or it would keep its whole batch in memory
+		s.reference[at] = b.reference[i]
 		if b.Values != nil {
 			s.Values[at] = b.Values[i]
 		}

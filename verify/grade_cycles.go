@@ -32,7 +32,9 @@ func (g *grader) followListed(b *batch, controls [][]float64) error {
 	if p := &s.Problem; g.candidate.Law != nil || p.Gamma() < 1 || p.Horizon > 0 {
 		return nil
 	}
-	ends, moves, successors := make([]bool, len(b.States)), make([]bool, len(b.States)), make([][]uint32, len(b.States))
+	ends := make([]bool, len(b.States))
+	moves := make([]bool, len(b.States))
+	successors := make([][]uint32, len(b.States))
 	offNodes := make([]bool, len(b.States))
 	err := backup.Successors(s, 0, b.States, controls, func(transitions []solver.Transition, _ float64) error {
 		for i, t := range transitions {
@@ -42,7 +44,8 @@ func (g *grader) followListed(b *batch, controls [][]float64) error {
 				continue
 			}
 			node, isNode := nodeAt(s.Box, t.Next)
-			if offNodes[i] = !isNode; isNode {
+			offNodes[i] = !isNode
+			if isNode {
 				successors[i] = append(successors[i], node)
 			}
 		}
@@ -58,7 +61,8 @@ func (g *grader) followListed(b *batch, controls [][]float64) error {
 				graph.edges = append(graph.edges, edge{from, to})
 			}
 		} else if !moves[i] {
-			if graph.fixedPoints++; graph.fixedPoints == 1 {
+			graph.fixedPoints++
+			if graph.fixedPoints == 1 {
 				graph.firstFixedPoint = slices.Clone(x)
 			}
 		}
@@ -114,7 +118,8 @@ func (graph *lawGraph) closedSet() grid.Set {
 // scoreListed bounds the fraction stabilised by a listed law, if some of its runs are known never to end.
 func (g *grader) scoreListed() {
 	closedSet := g.graph.closedSet()
-	count, first := g.graph.fixedPoints+closedSet.Count(), g.graph.firstFixedPoint
+	count := g.graph.fixedPoints + closedSet.Count()
+	first := g.graph.firstFixedPoint
 	if node, found := closedSet.Min(); found {
 		first = g.table.Box.Node(int(node))
 	}

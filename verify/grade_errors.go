@@ -42,7 +42,9 @@ type location struct {
 func newErrorStats(m Measure, most int) *errorStats {
 	e := &errorStats{onlyExcess: m == Regret || m == ClosedLoop, group: most/(MaxField+1) + 1}
 	if m == LargestError {
-		e.size.capacity, e.low.capacity, e.high.capacity = most/20+1, most/20+1, most/20+1
+		e.size.capacity = most/20 + 1
+		e.low.capacity = most/20 + 1
+		e.high.capacity = most/20 + 1
 	}
 	return e
 }
@@ -77,10 +79,12 @@ func (e *errorStats) add(k int, x []float64, err, bar float64) {
 }
 
 func (e *errorStats) keep(k int, x []float64, err, bar, size float64) {
-	kept, last := &e.kept, len(e.kept.Error)-1
+	kept := &e.kept
+	last := len(e.kept.Error) - 1
 	switch {
 	case e.count%e.group == 0:
-		kept.States, kept.Steps = append(kept.States, slices.Clone(x)), append(kept.Steps, k)
+		kept.States = append(kept.States, slices.Clone(x))
+		kept.Steps = append(kept.Steps, k)
 		kept.Error, kept.Bar = append(kept.Error, err), append(kept.Bar, bar)
 	case size > e.keptSize:
 		copy(kept.States[last], x)
@@ -102,7 +106,8 @@ func (e *errorStats) score(m Measure, scale float64) Score {
 	for i, s := range []*magnitudes{&e.size, &e.low, &e.high} {
 		switch m {
 		case MeanError:
-			if figures[i] /= n; e.certain != 0 {
+			figures[i] /= n
+			if e.certain != 0 {
 				figures[i] = e.certain
 			}
 		case RMSError:
@@ -134,7 +139,8 @@ func (s *magnitudes) add(x float64) {
 	if s.top == nil {
 		s.top = make([]float64, 0, 2*s.capacity)
 	}
-	if s.top = append(s.top, x); len(s.top) == 2*s.capacity {
+	s.top = append(s.top, x)
+	if len(s.top) == 2*s.capacity {
 		slices.Sort(s.top)
 		s.top = s.top[:copy(s.top, s.top[s.capacity:])]
 		s.cutoff = s.top[0]

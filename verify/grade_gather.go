@@ -33,7 +33,8 @@ func (l leftOut) String() string {
 
 // gather reads the candidate's answers, and takes the pointwise measures.
 func (g *grader) gather() (err error) {
-	if g.region, err = g.Region.spans(g.table); err != nil {
+	g.region, err = g.Region.spans(g.table)
+	if err != nil {
 		return err
 	}
 	if err := g.eachPart(g.gradePart); err != nil {
@@ -75,7 +76,8 @@ func (g *grader) eachPart(visit func(*Answers) error) error {
 	g.total = total + later*each
 	for i, k := range g.steps {
 		if i > 0 {
-			if _, parts, err = PointsInParts(g.table, g.Region, each, g.Seed+uint64(i)); err != nil {
+			_, parts, err = PointsInParts(g.table, g.Region, each, g.Seed+uint64(i))
+			if err != nil {
 				return err
 			}
 		}
@@ -132,7 +134,9 @@ func (g *grader) count(b *batch) {
 	}
 	seen := &g.graded
 	if seen.steps == 0 {
-		seen.first, seen.last, seen.steps = b.k, b.k, 1
+		seen.first = b.k
+		seen.last = b.k
+		seen.steps = 1
 	} else if b.k != seen.last {
 		seen.last = b.k
 		seen.steps++
@@ -145,7 +149,8 @@ func (g *grader) count(b *batch) {
 
 // split sorts the answers that lie in the region by their step.
 func (g *grader) split(a *Answers) ([]*batch, error) {
-	byStep, placed := map[int]*batch{}, newRows(len(a.States), len(g.region))
+	byStep := map[int]*batch{}
+	placed := newRows(len(a.States), len(g.region))
 	for i, x := range a.States {
 		k := g.Step
 		if a.Steps != nil {
@@ -155,7 +160,8 @@ func (g *grader) split(a *Answers) ([]*batch, error) {
 		case !allFinite(x):
 			return nil, fmt.Errorf("the candidate has the state %v; states must be finite", x)
 		case !g.region.snap(placed[i], x):
-			if g.left.outside++; g.region.isOutOfRange(x) {
+			g.left.outside++
+			if g.region.isOutOfRange(x) {
 				g.left.outOfRange++
 			}
 		case k > 0 && k == g.table.Problem.Horizon:
@@ -175,7 +181,8 @@ func (g *grader) split(a *Answers) ([]*batch, error) {
 
 // lookUp finds the states in the table, and drops those without a finite value to compare with.
 func (g *grader) lookUp(b *batch) (err error) {
-	if b.reference, err = g.estimates(b.k, b.States); err != nil {
+	b.reference, err = g.estimates(b.k, b.States)
+	if err != nil {
 		return err
 	}
 	atGoal := g.atGoal(b)

@@ -78,7 +78,8 @@ func (g *grader) hint(what string, states [][]float64, given []float64,
 		}
 	}
 	// Take the simplest that does about as well as the best.
-	whole, best := rmsResidual(got, want, 1, 0), math.Inf(1)
+	whole := rmsResidual(got, want, 1, 0)
+	best := math.Inf(1)
 	for _, m := range mistakes {
 		if m.residual < best {
 			best = m.residual
@@ -139,7 +140,8 @@ func reorderings(p *solver.Problem) (all []reordering) {
 			all = append(all, reordering{fmt.Sprintf("has the axes %s and %s transposed", p.States[b].Name, p.States[a].Name), axes})
 		}
 	}
-	if slices.Reverse(inOrder); len(inOrder) > 3 {
+	slices.Reverse(inOrder)
+	if len(inOrder) > 3 {
 		all = append(all, reordering{"has all its axes transposed, as between C and Fortran order", inOrder})
 	}
 	return all
@@ -147,7 +149,8 @@ func reorderings(p *solver.Problem) (all []reordering) {
 
 // reordered moves each state to where a transposed array would have it.
 func (g *grader) reordered(states [][]float64, axes []int) [][]float64 {
-	nodes, moved := g.table.Grid(), make([][]float64, len(states))
+	nodes := g.table.Grid()
+	moved := make([][]float64, len(states))
 	for i, x := range states {
 		for d, from := range axes {
 			to := nodes[d]

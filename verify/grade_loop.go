@@ -28,7 +28,8 @@ type trial struct {
 
 // measureClosedLoop runs the candidate's law on the true plant.
 func (g *grader) measureClosedLoop() error {
-	if g.reasons[ClosedLoop] = g.whyNoClosedLoop(); g.reasons[ClosedLoop] != "" {
+	g.reasons[ClosedLoop] = g.whyNoClosedLoop()
+	if g.reasons[ClosedLoop] != "" {
 		return nil
 	}
 	count, runs := cmp.Or(g.Starts, 200), 1
@@ -77,7 +78,8 @@ func (g *grader) runTrials(starts [][]float64, noisy bool) ([]trial, error) {
 		}
 		return allowedControls(p, controls), nil
 	}
-	trials, how := make([]trial, len(starts)), Simulation{Law: law, Seed: g.Seed, isSample: true}
+	trials := make([]trial, len(starts))
+	how := Simulation{Law: law, Seed: g.Seed, isSample: true}
 	if noisy {
 		how.Observe = func(step Step) error { return g.sumRegrets(trials, step) }
 	}
@@ -87,7 +89,8 @@ func (g *grader) runTrials(starts [][]float64, noisy bool) ([]trial, error) {
 	}
 	for i, r := range rollouts {
 		t := &trials[i]
-		if t.Rollout = r; !noisy {
+		t.Rollout = r
+		if !noisy {
 			t.excess = sign(p) * (r.Total - r.Value)
 		}
 		if !g.table.Converged || math.IsNaN(r.Error) || t.uncertain && r.End.Complete() {
@@ -109,7 +112,8 @@ func (t trial) failed() bool { return !t.End.Complete() && !t.unavoidable }
 // sumRegrets adds γᵏ(Q − V) for one step to the excess of each run. Over a complete run the sum telescopes: it has the
 // expectation of the run's cost minus V, with far less variance.
 func (g *grader) sumRegrets(trials []trial, step Step) error {
-	p, k := &g.table.Problem, min(step.K, g.table.Steps()-1)
+	p := &g.table.Problem
+	k := min(step.K, g.table.Steps()-1)
 	q, err := g.table.Q(k, step.States, step.Controls)
 	if err != nil {
 		return err
@@ -137,7 +141,8 @@ func (g *grader) scoreExcess(trials []trial, runs int) {
 		bar := 0.0
 		for _, t := range same {
 			if t.End.Complete() {
-				excess, bar = append(excess, t.excess), max(bar, t.Error+math.Abs(t.Tail))
+				excess = append(excess, t.excess)
+				bar = max(bar, t.Error+math.Abs(t.Tail))
 			}
 		}
 		switch i := slices.IndexFunc(same, trial.failed); {
@@ -161,7 +166,8 @@ func (g *grader) scoreStabilised(trials []trial) {
 		case t.unavoidable:
 			continue
 		case t.failed():
-			if failures[t.End]++; s.At == nil {
+			failures[t.End]++
+			if s.At == nil {
 				s.At = t.Start
 			}
 			// The failure is uncertain if the table has no error bar there, or if a discounted run only reached the step limit.

@@ -37,11 +37,13 @@ func (r Region) spans(s *solver.Solution) (spans, error) {
 	var all spans
 	var names []string
 	for d, axis := range s.Grid() {
-		name, part := s.Problem.States[d].Name, span{Axis: axis, lo: axis.Min(), hi: axis.Max()}
+		name := s.Problem.States[d].Name
+		part := span{Axis: axis, lo: axis.Min(), hi: axis.Max()}
 		if ends, narrowed := r[name]; narrowed {
 			part.named = true
 			if axis.Edge() != grid.Wrap {
-				part.lo, part.hi = max(ends[0], part.lo), min(ends[1], part.hi)
+				part.lo = max(ends[0], part.lo)
+				part.hi = min(ends[1], part.hi)
 			} else if !(ends[1]-ends[0] >= part.hi-part.lo) {
 				part.lo, part.hi = ends[0], ends[1]
 			}
@@ -73,7 +75,8 @@ func (s span) snap(x float64) (float64, bool) {
 // snap sets y to x, wrapped or clamped to the range, and reports whether it lies in every span.
 func (all spans) snap(y, x []float64) (inside bool) {
 	for d, s := range all {
-		if y[d], inside = s.snap(x[d]); !inside {
+		y[d], inside = s.snap(x[d])
+		if !inside {
 			break
 		}
 	}
@@ -125,7 +128,8 @@ func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (i
 	}
 	onNodes := count / 2
 	if s.Scheme.Lattice && total > 0 { // a table that is exact on its lattice is not accurate between the nodes
-		onNodes, count = count, min(count, total)
+		onNodes = count
+		count = min(count, total)
 	}
 	var corners [][]float64
 	if count == 0 || total == count && onNodes >= count {
@@ -136,7 +140,8 @@ func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (i
 	return count, func(yield func([][]float64) bool) {
 		var part [][]float64
 		for x := range all.points(corners, nodes, onNodes, count, seed) {
-			if part = append(part, x); len(part) == partRows {
+			part = append(part, x)
+			if len(part) == partRows {
 				if !yield(part) {
 					return
 				}
@@ -153,9 +158,12 @@ func PointsInParts(s *solver.Solution, region Region, count int, seed uint64) (i
 // there are count.
 func (all spans) points(corners, nodes [][]float64, onNodes, count int, seed uint64) iter.Seq[[]float64] {
 	return func(yield func([]float64) bool) {
-		given, total, random := 0, countCombinations(nodes), rand.New(rand.NewPCG(seed, 0))
+		given := 0
+		total := countCombinations(nodes)
+		random := rand.New(rand.NewPCG(seed, 0))
 		give := func(x []float64) {
-			if given++; !yield(x) {
+			given++
+			if !yield(x) {
 				given = math.MaxInt32 // past every bound below
 			}
 		}

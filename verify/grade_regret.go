@@ -27,7 +27,8 @@ func (g *grader) measureRegret(b *batch) error {
 		regret, bar := sign(p)*(q[i]-b.reference[i].Value), b.reference[i].Error+successor[i].bar
 		switch {
 		case slices.ContainsFunc(b.Controls[i], math.IsNaN):
-			if regret, bar = math.Inf(1), 0; b.claimsInfeasible(i) && besideInfeasible(b.reference[i]) {
+			regret, bar = math.Inf(1), 0
+			if b.claimsInfeasible(i) && besideInfeasible(b.reference[i]) {
 				continue
 			}
 		case successor[i].forbidden || slices.ContainsFunc(controls[i], math.IsNaN):
@@ -72,7 +73,8 @@ type successorInfo struct {
 }
 
 func (g *grader) inspectSuccessors(b *batch, controls [][]float64) ([]successorInfo, error) {
-	s, infos := g.table, make([]successorInfo, len(b.States))
+	s := g.table
+	infos := make([]successorInfo, len(b.States))
 	k := backup.NextStep(&s.Problem, b.k)
 	return infos, backup.Successors(s, b.k, b.States, controls, func(transitions []solver.Transition, weight float64) error {
 		var (
@@ -85,7 +87,9 @@ func (g *grader) inspectSuccessors(b *batch, controls [][]float64) ([]successorI
 				infos[i].forbidden = true
 			} else if !t.Done {
 				y, r := intoBox(s, t.Next)
-				next, from, growth = append(next, y), append(from, i), append(growth, r*r)
+				next = append(next, y)
+				from = append(from, i)
+				growth = append(growth, r*r)
 			}
 		}
 		estimates, err := g.estimates(k, next)
@@ -95,7 +99,8 @@ func (g *grader) inspectSuccessors(b *batch, controls [][]float64) ([]successorI
 			if !math.IsInf(e.Value, 0) {
 				successor.bar += weight * s.Problem.Gamma() * growth[j] * e.Error
 			} else if growth[j] == 1 {
-				infinite, infiniteFrom = append(infinite, next[j]), append(infiniteFrom, from[j])
+				infinite = append(infinite, next[j])
+				infiniteFrom = append(infiniteFrom, from[j])
 			}
 		}
 		if err != nil {

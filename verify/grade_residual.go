@@ -23,7 +23,8 @@ const (
 // successor lies outside is left out.
 func (g *grader) measureResidual() error {
 	critic, coarser, why, err := g.critic()
-	if g.reasons[BellmanResidual] = why; why != "" || err != nil {
+	g.reasons[BellmanResidual] = why
+	if why != "" || err != nil {
 		return err
 	}
 	b := g.sample.some(residualStates, g.Seed)
@@ -78,7 +79,8 @@ func (g *grader) backUp(b *batch, critic backup.Value) ([]float64, error) {
 
 // operator backs up a critic that is taken to be infinite outside the range and beside infeasible nodes.
 func (g *grader) operator(k int, critic backup.Value) backup.Operator {
-	nodes, worst := g.table.Grid(), sign(&g.table.Problem)*math.Inf(1)
+	nodes := g.table.Grid()
+	worst := sign(&g.table.Problem) * math.Inf(1)
 	return backup.Operator{Plant: g.table, Step: k, Value: func(k int, states [][]float64) ([]float64, error) {
 		var known [][]float64
 		var from []int
@@ -135,7 +137,8 @@ func (g *grader) interpolated(costs *interp.Table) backup.Value {
 	return func(_ int, states [][]float64) ([]float64, error) {
 		values := costs.AtEach(states)
 		for i, cost := range values {
-			if values[i] = s * cost; math.IsNaN(cost) { // beyond the list
+			values[i] = s * cost
+			if math.IsNaN(cost) { // beyond the list
 				values[i] = s * math.Inf(1)
 			}
 		}
@@ -176,7 +179,8 @@ func (g *grader) listedGrid() (grid.Grid, error) {
 		if len(seen[d]) < 2 {
 			return nil, nil
 		}
-		coordinates, period := slices.Sorted(maps.Keys(seen[d])), own.Max()-own.Min()
+		coordinates := slices.Sorted(maps.Keys(seen[d]))
+		period := own.Max() - own.Min()
 		axis, err := grid.Uneven(coordinates, grid.Open)
 		if err != nil {
 			return nil, err

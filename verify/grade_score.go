@@ -59,7 +59,8 @@ func (s *Score) judge(threshold float64) {
 	if s.Measure == Stabilised {
 		low, high, limit = -s.High, -s.Low, rounding-threshold
 	}
-	switch s.Threshold = threshold; {
+	s.Threshold = threshold
+	switch {
 	case high <= limit:
 		s.Verdict = Pass
 	case low > limit:

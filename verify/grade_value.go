@@ -22,7 +22,8 @@ type mismatches struct {
 // measureValue finds V̂ − V* at the states of a batch.
 func (g *grader) measureValue(b *batch) error {
 	isInfinite := func(v float64) bool { return math.IsInf(v, 0) }
-	d, worst := &g.mismatches, sign(&g.table.Problem)*math.Inf(1)
+	d := &g.mismatches
+	worst := sign(&g.table.Problem) * math.Inf(1)
 	d.marks = d.marks || slices.ContainsFunc(b.Values, isInfinite) || slices.ContainsFunc(b.infeasible.Values, isInfinite)
 	var mismatched [][]float64
 	for i, v := range b.Values {
@@ -46,7 +47,8 @@ func (g *grader) measureValue(b *batch) error {
 		case i < marked:
 			d.nearBoundary++
 		case known:
-			if d.unmarked++; d.unmarked%g.sum(LargestError).group == 0 || d.some == nil {
+			d.unmarked++
+			if d.unmarked%g.sum(LargestError).group == 0 || d.some == nil {
 				d.some = append(d.some, location{k: b.k, x: slices.Clone(mismatched[i])})
 			}
 		default:

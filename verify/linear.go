@@ -57,8 +57,10 @@ func Linearize(p *solver.Problem) (*Linearization, error) {
 	x, u := equilibrium(p)
 	n, m := len(x), len(u)
 	where := fmt.Sprintf("the state %s and control %s", stateText(x), stateText(u))
-	cost, next := expand(p, p.Cost, 1, 2)[0], expand(p, p.Next, n, 1)
-	dynamics, exact := mat.NewDense(n, n+m, nil), cost.exact
+	cost := expand(p, p.Cost, 1, 2)[0]
+	next := expand(p, p.Next, n, 1)
+	dynamics := mat.NewDense(n, n+m, nil)
+	exact := cost.exact
 	for d, e := range next {
 		if !allFinite(e.gradient) {
 			return nil, fmt.Errorf("the next %s has no derivative at %s", p.States[d].Name, where)
@@ -115,7 +117,8 @@ func expand(p *solver.Problem, f solver.Function, outputs, degree int) []expansi
 		return differentiate(p, f, outputs, degree)
 	}
 	x, u := equilibrium(p)
-	in, size := slices.Concat(x, u, meanNoise(p), []float64{0}), len(x)+len(u)
+	in := slices.Concat(x, u, meanNoise(p), []float64{0})
+	size := len(x) + len(u)
 	series := make([]expansion, outputs)
 	for i := range series {
 		value, gradient, hessian := formula.Taylor(in, i)

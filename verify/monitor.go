@@ -37,11 +37,13 @@ type monitor struct {
 
 // solve runs the recursion under the monitor, and returns a note of how it ended.
 func (m *monitor) solve(p solver.Problem) (note string, err error) {
-	m.sign, m.Sweeps = sign(&p), m.settings.Sweeps
+	m.sign = sign(&p)
+	m.Sweeps = m.settings.Sweeps
 	m.tolerance = max(defaultTolerance*m.optimum.Largest, m.settings.Tolerance)
 	callerObserve := m.settings.Observe
 	m.settings.Observe = func(it solver.Iterate) error {
-		if m.failure = m.observe(it); m.failure == nil && callerObserve != nil {
+		m.failure = m.observe(it)
+		if m.failure == nil && callerObserve != nil {
 			m.failure = callerObserve(it)
 		}
 		return m.failure
@@ -91,11 +93,13 @@ func (m *monitor) observe(it solver.Iterate) (err error) {
 		m.greedyFor = m.Solution
 	}
 	m.Iterate.Iterate, m.Previous = it, m.Table
-	if m.Table, err = it.Solution.Table(0); err != nil {
+	m.Table, err = it.Solution.Table(0)
+	if err != nil {
 		return err
 	}
 	if m.Optimal == nil {
-		if m.Optimal, err = resample(m.optimum, m.Table); err != nil {
+		m.Optimal, err = resample(m.optimum, m.Table)
+		if err != nil {
 			return err
 		}
 	}
@@ -132,7 +136,9 @@ func resample(s *solver.Solution, like *solver.Table) (*solver.Table, error) {
 			return nil, err
 		}
 		for _, e := range estimates {
-			t.Value, t.Error, t.Status = append(t.Value, e.Value), append(t.Error, e.Error), append(t.Status, e.Status)
+			t.Value = append(t.Value, e.Value)
+			t.Error = append(t.Error, e.Error)
+			t.Status = append(t.Status, e.Status)
 			for j, u := range e.Control {
 				t.Policy[j] = append(t.Policy[j], u)
 			}
@@ -162,7 +168,8 @@ func (m *monitor) checkMonotone() error {
 		}
 		// Later sweeps propagate an error, so keep the largest so far.
 		m.stepError = max(m.stepError, interpolationError(whole, m.Solution.Scheme)+m.optimum.Error.Box+m.optimum.Error.ControlGrid)
-		m.lowestBefore, m.lowest = m.lowest, slices.Repeat([]float64{math.Inf(1)}, len(m.Table.Value))
+		m.lowestBefore = m.lowest
+		m.lowest = slices.Repeat([]float64{math.Inf(1)}, len(m.Table.Value))
 	}
 	for node, v := range m.Table.Value {
 		cost := m.sign * v
@@ -186,7 +193,8 @@ func (m *monitor) checkPositive() error {
 	if m.I == 0 || !m.positive.applies() {
 		return nil
 	}
-	g, origin := m.Table.Grid, equilibriumNode(&m.Solution.Problem, m.Table.Grid)
+	g := m.Table.Grid
+	origin := equilibriumNode(&m.Solution.Problem, m.Table.Grid)
 	gridError := 0.0 // multilinear weights are positive, and cannot make a value negative
 	if m.Solution.Scheme.Interpolation != interp.Multilinear {
 		gridError = m.stepError
@@ -218,7 +226,7 @@ func (m *monitor) checkLimit(limit *solver.Solution) error {
 	if err != nil {
 		return err
 	}
-	// The factor is there because each distance from a fixed point is only an estimate.
+	// The factor 4 is a safety margin: each distance from a fixed point is only an estimate.
 	tolerance := 4 * (m.tolerance + limit.Error.Iteration + m.optimum.Error.Iteration)
 	for node, v := range table.Value {
 		r := measurement{math.Abs(v - m.Optimal.Value[node]), tolerance, max(m.gridError(node, 0), m.Optimal.Error[node]+table.Error[node])}

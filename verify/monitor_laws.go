@@ -22,7 +22,9 @@ func (m *monitor) checkInitialLaw() error {
 	if !m.first || m.I > 0 || m.J > 0 {
 		return nil
 	}
-	p, how, errorBar := &m.Solution.Problem, Simulation{toGridError: m.settings.StartPolicy == nil, isSample: true}, m.optimum.Error.Total
+	p := &m.Solution.Problem
+	how := Simulation{toGridError: m.settings.StartPolicy == nil, isSample: true}
+	errorBar := m.optimum.Error.Total
 	reference := m.Solution // the law that Algorithm 2 found is greedy for its Ψ
 	switch given := m.settings.StartPolicy; {
 	case given != nil:
@@ -91,7 +93,8 @@ func (m *monitor) checkStart() error {
 	if !m.first || m.I != 1 || m.J != 0 || m.Previous == nil {
 		return nil
 	}
-	measurements, tolerance := make([]measurement, len(m.Table.Value)), max(m.tolerance, defaultTolerance*m.Previous.Largest())
+	measurements := make([]measurement, len(m.Table.Value))
+	tolerance := max(m.tolerance, defaultTolerance*m.Previous.Largest())
 	var failing []int
 	for node, v := range m.Table.Value {
 		measurements[node] = measurement{m.sign * (v - m.Previous.Value[node]), tolerance, m.gridError(node, 0)}
@@ -118,8 +121,10 @@ func (m *monitor) checkStart() error {
 // searchBetweenControls finds how much of the excess at the failing nodes is owed to the control grid.
 func (m *monitor) searchBetweenControls(failing []int, measurements []measurement) error {
 	slices.SortStableFunc(failing, func(a, b int) int { return cmp.Compare(measurements[b].excess, measurements[a].excess) })
-	failing, lesser := failing[:min(len(failing), maxRefined)], failing[min(len(failing), maxRefined):]
-	p, seeds := &m.Solution.Problem, make([][]float64, len(failing))
+	lesser := failing[min(len(failing), maxRefined):]
+	failing = failing[:len(failing)-len(lesser)]
+	p := &m.Solution.Problem
+	seeds := make([][]float64, len(failing))
 	for i, node := range failing {
 		seeds[i] = policyAt(m.Table, node, 1)[0]
 	}
@@ -131,7 +136,8 @@ func (m *monitor) searchBetweenControls(failing []int, measurements []measuremen
 		return err
 	}
 	for i, node := range failing {
-		r, gain := &measurements[node], max(m.sign*(m.Table.Value[node]-best[i]), 0)
+		r := &measurements[node]
+		gain := max(m.sign*(m.Table.Value[node]-best[i]), 0)
 		if r.excess-gain > r.tolerance {
 			r.excess -= gain // the violation by Ψ itself
 		} else {

@@ -64,7 +64,8 @@ func (r *recursion) observe(it *Iterate, tolerance float64) error {
 	if it.I > 0 && it.J == 0 {
 		r.gridError += r.controlError(r.p, controlSpacing(s))
 		r.p, r.k = r.Improve(r.p)
-		r.blocked, r.lawError = nil, make([]float64, len(r.Control))
+		r.blocked = nil
+		r.lawError = make([]float64, len(r.Control))
 	} else {
 		r.gridError += r.sweepError(s.Box)
 		r.p = r.Evaluate(r.p, r.k)
@@ -109,7 +110,8 @@ func (r *recursion) sweepError(box grid.Grid) float64 {
 // begin fits P and K to the start, if it is quadratic and its law linear.
 func (r *recursion) begin(start *solver.Table) {
 	nodes := pickStarts(start, 256)
-	states, values := statesAt(start.Grid, nodes), make([]float64, len(nodes))
+	states := statesAt(start.Grid, nodes)
+	values := make([]float64, len(nodes))
 	if node := equilibriumNode(r.problem, start.Grid); node >= 0 {
 		r.constant = sign(r.problem) * start.Value[node]
 	}
@@ -117,7 +119,8 @@ func (r *recursion) begin(start *solver.Table) {
 	if len(nodes) <= n*(n+1)/2 {
 		return
 	}
-	offsets, controls := mat.NewDense(len(nodes), n, nil), mat.NewDense(len(nodes), m, nil)
+	offsets := mat.NewDense(len(nodes), n, nil)
+	controls := mat.NewDense(len(nodes), m, nil)
 	for i, node := range nodes {
 		values[i] = sign(r.problem)*start.Value[node] - r.constant
 		offsets.SetRow(i, r.offset(states[i]))
@@ -129,17 +132,20 @@ func (r *recursion) begin(start *solver.Table) {
 	for i, x := range states {
 		fit.add(x, values[i])
 	}
-	p, largest := fit.solve(), start.Largest()
+	p := fit.solve()
+	largest := start.Largest()
 	for i, x := range states {
 		if p == nil || math.Abs(r.quadratic(p, x)-values[i]) > 1e-11*largest {
 			return
 		}
 	}
-	r.p, r.level = p, math.Inf(1)
+	r.p = p
+	r.level = math.Inf(1)
 	var gain, misfit mat.Dense
 	if gain.Solve(offsets, controls) == nil {
 		misfit.Mul(offsets, &gain)
-		if misfit.Sub(&misfit, controls); misfit.Norm(2) <= 1e-11*controls.Norm(2) {
+		misfit.Sub(&misfit, controls)
+		if misfit.Norm(2) <= 1e-11*controls.Norm(2) {
 			r.k = mat.DenseCopyOf(gain.T())
 		}
 	}
@@ -148,8 +154,10 @@ func (r *recursion) begin(start *solver.Table) {
 // lowerLevel keeps the level below the value of every node at which this sweep meets a limit. The ends of the
 // controls that were searched count as limits, and so does the edge of the box if there are limits beyond it.
 func (r *recursion) lowerLevel(s *solver.Solution) error {
-	fresh, limited := r.blocked == nil, hasLimits(r.problem)
-	if r.level *= r.Discount; fresh {
+	fresh := r.blocked == nil
+	limited := hasLimits(r.problem)
+	r.level *= r.Discount
+	if fresh {
 		r.blocked = make([]bool, s.Box.Len())
 	}
 	for first, states := range blocks(s.Box) {
@@ -196,9 +204,12 @@ func isOnEdge(g grid.Grid, x []float64) bool {
 // runFromQuadratic compares a short run from three times J* with the matrix recursion.
 func (m *model) runFromQuadratic(ctx context.Context, settings solver.Settings, optimum *solver.Solution, t *claimTest) error {
 	const improvements = 6
-	errEnough, r := errors.New("enough"), &recursion{model: m, claimTest: t}
+	errEnough := errors.New("enough")
+	r := &recursion{model: m, claimTest: t}
 	it := Iterate{Sweeps: []int{2, 3, 3, 0, 1}}
-	settings.Sweeps, settings.StartPolicy, settings.MaxIterations = it.Sweeps, nil, 0
+	settings.Sweeps = it.Sweeps
+	settings.StartPolicy = nil
+	settings.MaxIterations = 0
 	settings.StartValue = solver.Func(func(p *solver.Point) float64 {
 		return sign(m.problem) * (3*m.quadratic(m.optimum.P, p.X) + m.equilibriumValue())
 	})
@@ -206,8 +217,11 @@ func (m *model) runFromQuadratic(ctx context.Context, settings solver.Settings, 
 		if next.I > improvements {
 			return errEnough
 		}
-		it.Iterate, it.Previous, t.iterate = next, it.Table, &Index{it.Sweeps, next.I, next.J}
-		if it.Table, err = next.Solution.Table(0); err != nil {
+		it.Iterate = next
+		it.Previous = it.Table
+		t.iterate = &Index{it.Sweeps, next.I, next.J}
+		it.Table, err = next.Solution.Table(0)
+		if err != nil {
 			return err
 		}
 		return r.observe(&it, defaultTolerance*optimum.Largest)

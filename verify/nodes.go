@@ -80,7 +80,8 @@ func isTestable(t *solver.Table, node int) bool {
 // pickStarts returns up to count testable nodes: the corners of the grid, where paths are longest, and others at
 // random.
 func pickStarts(t *solver.Table, count int) []int {
-	corners, strides := []int{0}, t.Grid.Strides()
+	corners := []int{0}
+	strides := t.Grid.Strides()
 	for d, axis := range t.Grid {
 		for _, corner := range corners {
 			corners = append(corners, corner+(axis.Len()-1)*strides[d])
@@ -89,12 +90,14 @@ func pickStarts(t *solver.Table, count int) []int {
 	random := rand.New(rand.NewPCG(1, 1))
 	random.Shuffle(len(corners), func(i, j int) { corners[i], corners[j] = corners[j], corners[i] })
 	corners = slices.DeleteFunc(corners[:min(len(corners), count/2)], func(node int) bool { return !isTestable(t, node) })
-	picked, seen := slices.Clone(corners), 0
+	picked := slices.Clone(corners)
+	seen := 0
 	for node := range t.Value { // reservoir sampling
 		if !isTestable(t, node) || slices.Contains(corners, node) {
 			continue
 		}
-		if seen++; len(picked) < count {
+		seen++
+		if len(picked) < count {
 			picked = append(picked, node)
 		} else if place := len(corners) + random.IntN(seen); place < count {
 			picked[place] = node
@@ -111,7 +114,9 @@ func interpolationError(t *solver.Table, scheme solver.Scheme) float64 {
 	}
 	total := 0.0
 	for d, stride := range t.Grid.Strides() {
-		weights, n, largest := []float64{1, -2, 1}, t.Grid[d].Len(), 0.0
+		weights := []float64{1, -2, 1}
+		n := t.Grid[d].Len()
+		largest := 0.0
 		if scheme.Interpolation == interp.Cubic && n >= 5 {
 			weights = []float64{1, -4, 6, -4, 1}
 		}
@@ -121,7 +126,8 @@ func interpolationError(t *solver.Table, scheme solver.Scheme) float64 {
 				for i, w := range weights {
 					difference += w * t.Value[node+i*stride]
 				}
-				if difference = math.Abs(difference); difference > largest && !math.IsInf(difference, 0) {
+				difference = math.Abs(difference)
+				if difference > largest && !math.IsInf(difference, 0) {
 					largest = difference
 				}
 			}

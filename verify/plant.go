@@ -57,7 +57,8 @@ func valuesAnywhere(s *solver.Solution, k int, states [][]float64) ([]float64, e
 	var inside, outside [][]float64
 	isInside := make([]bool, len(states))
 	for i, x := range states {
-		if isInside[i] = s.Box.Contains(x); isInside[i] {
+		isInside[i] = s.Box.Contains(x)
+		if isInside[i] {
 			inside = append(inside, x)
 		} else {
 			outside = append(outside, x)
@@ -139,7 +140,8 @@ func relativeOffset(p *solver.Problem, d int, next float64) float64 {
 func meanNoise(p *solver.Problem) []float64 {
 	w := make([]float64, len(p.Noises))
 	for i, noise := range p.Noises {
-		if w[i] = noise.Mean; len(noise.Values) > 0 {
+		w[i] = noise.Mean
+		if len(noise.Values) > 0 {
 			w[i] = floats.Dot(noise.Values, noise.Weights)
 		}
 	}

@@ -92,7 +92,8 @@ func Simulate(ctx context.Context, s *solver.Solution, starts [][]float64, how S
 	if how.StartSteps != nil && len(how.StartSteps) != len(starts) {
 		return nil, fmt.Errorf("there are %d starts, and steps for %d", len(starts), len(how.StartSteps))
 	}
-	rollouts, waiting := make([]Rollout, len(starts)), make([]*run, len(starts))
+	rollouts := make([]Rollout, len(starts))
+	waiting := make([]*run, len(starts))
 	for i, start := range starts {
 		rollouts[i].Start = start
 		waiting[i] = &run{Rollout: &rollouts[i], index: i, weight: 1}
@@ -155,7 +156,8 @@ func (l *closedLoop) begin(runs []*run) error {
 	if len(runs) == 0 {
 		return nil
 	}
-	p, starts := &l.solution.Problem, make([][]float64, len(runs))
+	p := &l.solution.Problem
+	starts := make([][]float64, len(runs))
 	for i, r := range runs {
 		starts[i] = r.Start
 	}
@@ -199,8 +201,10 @@ func (l *closedLoop) advance() (err error) {
 	if len(l.runs) == 0 {
 		return nil
 	}
-	s, step := l.solution, Step{K: l.k, States: finals(l.runs)}
-	if step.Controls, err = l.controls(step.States); err != nil {
+	s := l.solution
+	step := Step{K: l.k, States: finals(l.runs)}
+	step.Controls, err = l.controls(step.States)
+	if err != nil {
 		return err
 	}
 	var draws [][]float64
@@ -209,7 +213,8 @@ func (l *closedLoop) advance() (err error) {
 			draws = append(draws, draw(noises, r.noise))
 		}
 	}
-	if step.Transitions, err = s.Step(l.table(), step.States, step.Controls, draws); err != nil {
+	step.Transitions, err = s.Step(l.table(), step.States, step.Controls, draws)
+	if err != nil {
 		return err
 	}
 	l.k++
@@ -257,7 +262,8 @@ func (l *closedLoop) record(r *run, u []float64, t solver.Transition) {
 		}
 		if l.KeepPaths {
 			r.States = append(r.States, slices.Clone(t.Next))
-			r.Controls, r.Costs = append(r.Controls, slices.Clone(u)), append(r.Costs, t.Cost)
+			r.Controls = append(r.Controls, slices.Clone(u))
+			r.Costs = append(r.Costs, t.Cost)
 		}
 	}
 	switch {
@@ -300,7 +306,8 @@ func (l *closedLoop) finish(runs []*run) ([]*run, error) {
 		if r.End == "" {
 			continue
 		}
-		if r.Left = values[i]; !math.IsInf(r.Left, 0) { // the weight may have underflowed
+		r.Left = values[i]
+		if !math.IsInf(r.Left, 0) { // the weight may have underflowed
 			r.Left *= r.weight
 		}
 		if r.End.Complete() || l.solution.Problem.Gamma() < 1 || r.End == OutOfSteps && l.Steps > 0 {

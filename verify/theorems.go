@@ -55,7 +55,11 @@ func Theorems(ctx context.Context, p solver.Problem, settings solver.Settings, s
 	c := newClaims(study.Checks)
 	c.skipInapplicable(&p)
 	plain := settings
-	plain.Sweeps, plain.StartValue, plain.StartPolicy, plain.Observe, plain.MaxIterations = nil, nil, nil, nil, 0
+	plain.Sweeps = nil
+	plain.StartValue = nil
+	plain.StartPolicy = nil
+	plain.Observe = nil
+	plain.MaxIterations = 0
 	optimum, err := solver.Solve(ctx, p, plain)
 	if err != nil {
 		return c.withoutSolution(&p, err)
@@ -74,7 +78,9 @@ func Theorems(ctx context.Context, p solver.Problem, settings solver.Settings, s
 	shape := strings.ReplaceAll(strings.Trim(fmt.Sprint(table.Grid.Shape()), "[]"), " ", " × ")
 	f.Notes = append(f.Notes, fmt.Sprintf("The range has %s nodes, with %s interpolation.", shape, optimum.Scheme.Interpolation))
 	if settings.Accuracy > 0 { // the recursion runs on one grid: take the one that reached it
-		settings.Accuracy, settings.Interpolation, settings.Refine = 0, optimum.Scheme.Interpolation, optimum.Scheme.Refine
+		settings.Accuracy = 0
+		settings.Interpolation = optimum.Scheme.Interpolation
+		settings.Refine = optimum.Scheme.Refine
 		settings.Points = slices.Max(table.Grid.Shape())
 	}
 	if p.Horizon == 0 {
@@ -193,7 +199,8 @@ func (c *claims) withoutSolution(p *solver.Problem, err error) (*Findings, error
 	if _, refused := errors.AsType[*solver.ProblemError](err); !refused && !errors.Is(err, solver.ErrNotConverged) {
 		return nil, err
 	}
-	if c.checkAssumptions(p, nil, nil); c.equilibrium.Status != Violated && c.cost.Status != Violated {
+	c.checkAssumptions(p, nil, nil)
+	if c.equilibrium.Status != Violated && c.cost.Status != Violated {
 		return nil, err
 	}
 	skip("The problem cannot be solved: "+err.Error()+".", c.all()...)
@@ -243,7 +250,8 @@ func (c *claims) noteFailedPremises() {
 		}
 		return nil
 	}
-	badStart, badProblem := failed(c.initialLaw, c.start), failed(c.equilibrium, c.cost, c.equilibriumLaw, c.plant)
+	badStart := failed(c.initialLaw, c.start)
+	badProblem := failed(c.equilibrium, c.cost, c.equilibriumLaw, c.plant)
 	either := cmp.Or(failed(c.equilibrium, c.cost), badStart, badProblem)
 	for conclusion, premise := range map[*claimTest]*claimTest{
 		c.sweeps: badStart, c.improvements: badStart, c.positive: badProblem, c.initialLaw: failed(c.equilibrium, c.cost),

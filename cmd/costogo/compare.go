@@ -58,7 +58,8 @@ table's own error cannot change it, and otherwise inconclusive (exit 3).`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	for _, m := range verify.Measures() {
-		name, usage := string(m), "limit the "+m.Title()+" to `REL`"
+		name := string(m)
+		usage := "limit the " + m.Title() + " to `REL`"
 		if m == verify.LargestError {
 			name = "tolerance"
 		}
@@ -132,7 +133,9 @@ func (c *compareFlags) open(cmd *cobra.Command, table *solver.Solution, words []
 	if err != nil {
 		return nil, err
 	}
-	o.Step, o.Stderr, o.Columns = c.grading.Step, cmd.ErrOrStderr(), columns
+	o.Step = c.grading.Step
+	o.Stderr = cmd.ErrOrStderr()
+	o.Columns = columns
 	path := words[0]
 	switch {
 	case cmd.ArgsLenAtDash() == 1:

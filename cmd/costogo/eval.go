@@ -80,7 +80,8 @@ const evalRows = 1 << 15
 func evaluate(s *solver.Solution, states [][]float64, steps []int, failure *error) iter.Seq[result.Answer] {
 	return func(yield func(result.Answer) bool) {
 		for first := 0; first < len(states); first += evalRows {
-			answers, byStep := make([]result.Answer, min(evalRows, len(states)-first)), map[int][]int{}
+			answers := make([]result.Answer, min(evalRows, len(states)-first))
+			byStep := map[int][]int{}
 			for i := range answers {
 				answers[i] = result.Answer{State: states[first+i], K: steps[first+i]}
 				byStep[answers[i].K] = append(byStep[answers[i].K], i)

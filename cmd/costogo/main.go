@@ -51,7 +51,8 @@ type checkedWriter struct {
 
 func (w *checkedWriter) Write(p []byte) (n int, err error) {
 	if w.err == nil {
-		if n, err = w.Writer.Write(p); err != nil {
+		n, err = w.Writer.Write(p)
+		if err != nil {
 			w.err = atomicfile.Explain("to standard output", err)
 		}
 	}

@@ -33,7 +33,8 @@ func newProgress(out io.Writer, alwaysReportMemory bool) *progress {
 		p.reportAt = 1
 	}
 	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
-		if p.width, _, _ = term.GetSize(int(f.Fd())); p.width <= 0 {
+		p.width, _, _ = term.GetSize(int(f.Fd()))
+		if p.width <= 0 {
 			p.width = 80
 		}
 	}
@@ -50,7 +51,8 @@ func (p *progress) show(now solver.Progress) {
 	}
 	line := []rune(describeProgress(now))
 	fmt.Fprint(p.out, eraseLine, string(line[:min(len(line), p.width-1)]))
-	p.drawn, p.due = true, time.Now().Add(redrawEvery)
+	p.drawn = true
+	p.due = time.Now().Add(redrawEvery)
 }
 
 // describeProgress puts first what a narrow terminal should keep.

@@ -68,7 +68,8 @@ func (f *reportFlags) run(cmd *cobra.Command, path string) error {
 		written, err = page.SavePictures(f.pictures, f.format)
 	}
 	if f.output != "" && err == nil {
-		written, err = append(written, f.output), page.Save(f.output)
+		written = append(written, f.output)
+		err = page.Save(f.output)
 	}
 	switch {
 	case err != nil:
@@ -115,7 +116,8 @@ func (f *reportFlags) held() (map[string]float64, error) {
 	texts, err := parseAssignments("--slice", f.slice)
 	held := map[string]float64{}
 	for name, text := range texts {
-		if held[name], err = parseNumber(text); err != nil {
+		held[name], err = parseNumber(text)
+		if err != nil {
 			return nil, fmt.Errorf("--slice %s: %w", name, err)
 		}
 	}
@@ -172,7 +174,8 @@ func (f *reportFlags) runs(ctx context.Context, s *solver.Solution, view *report
 		return nil, err
 	}
 	if f.from == nil {
-		if starts, err = view.Starts(); err != nil || starts == nil {
+		starts, err = view.Starts()
+		if err != nil || starts == nil {
 			return nil, err
 		}
 	}

@@ -36,7 +36,8 @@ func findingsPage(f *verify.Findings, of subject) *report.Page {
 		verdict = report.Text{Words: "Undecided: a claim could not be tested with this table.", Tone: report.Doubtful}
 	}
 	checks := report.Section{Title: "Checks", Paragraphs: f.Notes, Header: []string{"check", "status", "claim", "finding"}}
-	violated, others := report.Section{Title: "Where the checks are violated"}, report.Section{Title: "Margins of the checks that pass"}
+	violated := report.Section{Title: "Where the checks are violated"}
+	others := report.Section{Title: "Margins of the checks that pass"}
 	for _, c := range f.Checks {
 		finding := c.Detail
 		if !math.IsNaN(c.Worst) {
@@ -48,7 +49,8 @@ func findingsPage(f *verify.Findings, of subject) *report.Page {
 
 		trouble := report.Trouble{Name: c.Name, Title: c.Name + ": " + row[1].Words, Label: c.Measure, States: result.StateNames(of.problem), Worst: c.At}
 		if c.Field != nil {
-			trouble.Values, trouble.Coordinate = c.Field.Values, report.OnGrid(c.Field.Grid)
+			trouble.Values = c.Field.Values
+			trouble.Coordinate = report.OnGrid(c.Field.Grid)
 		}
 		if c.Status == verify.Violated {
 			addTrouble(&violated, trouble)
@@ -63,7 +65,8 @@ func findingsPage(f *verify.Findings, of subject) *report.Page {
 }
 
 func addTrouble(section *report.Section, t report.Trouble) {
-	if section.Pictures = append(section.Pictures, t.Pictures()...); section.Pictures != nil {
+	section.Pictures = append(section.Pictures, t.Pictures()...)
+	if section.Pictures != nil {
 		section.Paragraphs = []string{report.TroubleLegend}
 	}
 }

@@ -101,13 +101,17 @@ func (f *simulateFlags) run(cmd *cobra.Command, path string) error {
 func (f *simulateFlags) simulate(ctx context.Context, s *solver.Solution, starts [][]float64, steps []int, keepPaths bool, failure *error) iter.Seq[*result.Run] {
 	const maxRuns, maxNumbers = 1 << 13, 1 << 20
 	return func(yield func(*result.Run) bool) {
-		how, count, longest := f.how, maxRuns, 1
+		how := f.how
+		count := maxRuns
+		longest := 1
 		if keepPaths { // until the length of a path is known
 			count = 1
 		}
 		for how.Skipped < len(starts) {
-			first, runs := how.Skipped, make([]result.Run, min(count, len(starts)-how.Skipped))
-			if how.StartSteps = steps[first:][:len(runs)]; keepPaths {
+			first := how.Skipped
+			runs := make([]result.Run, min(count, len(starts)-how.Skipped))
+			how.StartSteps = steps[first:][:len(runs)]
+			if keepPaths {
 				how.Observe = func(step verify.Step) error {
 					for i, run := range step.Runs {
 						r := &runs[run]

@@ -67,7 +67,10 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	settings := file.Settings
-	settings.Points, settings.Accuracy, settings.Threads, settings.Memory = f.points, f.accuracy, f.threads, int64(f.memory)
+	settings.Points = f.points
+	settings.Accuracy = f.accuracy
+	settings.Threads = f.threads
+	settings.Memory = int64(f.memory)
 	settings.Overhead = overhead
 	if f.memory > 0 {
 		defer limitMemory(int64(f.memory))()
@@ -98,7 +101,8 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 		checkpoint.offer()
 	}
 	if f.checkpointEvery > 0 {
-		settings.Checkpoint, settings.CheckpointEvery = checkpoint.saveOrWarn, f.checkpointEvery
+		settings.Checkpoint = checkpoint.saveOrWarn
+		settings.CheckpointEvery = f.checkpointEvery
 	}
 	if f.keepIterates {
 		settings.Observe = output.Observe
@@ -131,9 +135,11 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 }
 
 func (f *solveFlags) createOutput(problem string, origin tablefile.Origin) (*tablefile.Writer, error) {
-	inputs, isNamed := []string{problem}, f.output != ""
+	inputs := []string{problem}
+	isNamed := f.output != ""
 	if !isNamed { // the --start table is replaced only if -o names it too
-		f.output, inputs = result.Stem(problem)+".h5", append(inputs, f.start)
+		f.output = result.Stem(problem) + ".h5"
+		inputs = append(inputs, f.start)
 	}
 	if err := tableOutput.check(f.output, isNamed, inputs...); err != nil {
 		return nil, err
@@ -165,7 +171,8 @@ func solveInto(
 	settings.Progress = func(p solver.Progress) {
 		if p.Final && p.Iteration == 0 && noRoom == nil {
 			checkpoint.reserved = tablefile.Size(&file.Problem, p.Range, p.Shape)
-			if noRoom = output.CheckRoom(&file.Problem, p.Range, p.Shape); noRoom != nil {
+			noRoom = output.CheckRoom(&file.Problem, p.Range, p.Shape)
+			if noRoom != nil {
 				cancel()
 			}
 		}

@@ -24,7 +24,8 @@ type pointFlags struct {
 // gather returns the states that were typed and then those in the file, each with its step. It checks them all against
 // the table first, so that no command prints a partial result.
 func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]float64, steps []int, err error) {
-	if states, err = parseStates(f.typed, &s.Problem); err != nil {
+	states, err = parseStates(f.typed, &s.Problem)
+	if err != nil {
 		return nil, nil, err
 	}
 	steps = slices.Repeat([]int{f.step}, len(states))
@@ -39,7 +40,8 @@ func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]
 		if own == nil {
 			own = slices.Repeat([]int{f.step}, len(read))
 		}
-		states, steps = slices.Insert(read, 0, states...), slices.Insert(own, 0, steps...)
+		states = slices.Insert(read, 0, states...)
+		steps = slices.Insert(own, 0, steps...)
 	}
 	for i, x := range states {
 		if steps[i] < 0 || steps[i] >= s.Steps() || !s.Box.Contains(x) {
@@ -54,7 +56,8 @@ func (f *pointFlags) gather(cmd *cobra.Command, s *solver.Solution) (states [][]
 func parseStates(texts []string, p *solver.Problem) (states [][]float64, err error) {
 	states = make([][]float64, len(texts))
 	for i, text := range texts {
-		if states[i], err = parseState(text, p); err != nil {
+		states[i], err = parseState(text, p)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +74,8 @@ func parseState(text string, p *solver.Problem) ([]float64, error) {
 	x := make([]float64, len(words))
 	for d, word := range words {
 		var err error
-		if x[d], err = parseNumber(word); err != nil {
+		x[d], err = parseNumber(word)
+		if err != nil {
 			return nil, fmt.Errorf("%s in the state %q: %w", p.States[d].Name, text, err)
 		}
 	}

@@ -37,7 +37,8 @@ error bar. The problem file's sweeps, start_value and start_policy are used.`,
 		Args: exactArgs("PROBLEM"),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	flags, s := cmd.Flags(), &f.settings
+	flags := cmd.Flags()
+	s := &f.settings
 	flags.StringVar(&f.network, "network", "bp", "the `KIND`: bp, a three-layer tanh network, or elm, an extreme learning machine")
 	flags.StringVar(&f.rule, "rule", "", "train a bp network by `RULE`: lm, Levenberg–Marquardt (default), or gradient, the paper's (71) and (73)")
 	flags.Var(atLeast{&s.Hidden, 1}, "hidden", "give each network `N` hidden nodes (default 8, or 500 for elm)")
@@ -58,7 +59,8 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 		{"bp", ""}: neural.BP, {"bp", "lm"}: neural.BP, {"bp", "gradient"}: neural.BPGradient, {"elm", ""}: neural.ELM,
 	}[[2]string{f.network, f.rule}]
 	s := f.settings
-	switch s.Method = method; {
+	s.Method = method
+	switch {
 	case !known:
 		return errors.New("give --network bp, with --rule lm or gradient, or --network elm, which has no rule")
 	case cmd.Flags().Changed("rate") && (s.Method != neural.BPGradient || s.Rate == 0):
@@ -75,7 +77,9 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 	if err := networksOutput.check(f.output, isNamed, name); err != nil {
 		return err
 	}
-	if s.StartValue, s.StartPolicy = file.Settings.StartValue, file.Settings.StartPolicy; s.Sweeps == nil {
+	s.StartValue = file.Settings.StartValue
+	s.StartPolicy = file.Settings.StartPolicy
+	if s.Sweeps == nil {
 		s.Sweeps = file.Settings.Sweeps
 	}
 	training := result.Training{Output: f.output}
@@ -87,10 +91,13 @@ func (f *trainFlags) run(cmd *cobra.Command, name string) error {
 		return nil
 	}
 	networks, err := neural.Train(cmd.Context(), file.Problem, s)
-	if progress.clear(); err != nil {
+	progress.clear()
+	if err != nil {
 		return file.Locate(err)
 	}
-	training.Residual, training.Box, training.Seconds = networks.Residual, networks.Box, time.Since(began).Seconds()
+	training.Residual = networks.Residual
+	training.Box = networks.Box
+	training.Seconds = time.Since(began).Seconds()
 	var saved bytes.Buffer
 	if err := networks.Save(&saved); err != nil {
 		return err

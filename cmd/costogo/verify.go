@@ -113,9 +113,12 @@ func (f *verifyFlags) theorems(cmd *cobra.Command, name string) (*verify.Finding
 	if err != nil {
 		return nil, subject{}, err
 	}
-	progress, settings := newProgress(cmd.ErrOrStderr(), false), file.Settings
+	progress := newProgress(cmd.ErrOrStderr(), false)
+	settings := file.Settings
 	defer progress.clear()
-	settings.Points, settings.Threads, settings.Progress = f.points, f.threads, progress.show
+	settings.Points = f.points
+	settings.Threads = f.threads
+	settings.Progress = progress.show
 	if f.cubic {
 		settings.Interpolation, settings.Refine = interp.Cubic, true
 	}

@@ -67,7 +67,9 @@ func (a array) pick(rows []int) []float64 {
 func (a array) transposed(order []int) array {
 	t := array{data: a.data}
 	for _, d := range order {
-		t.shape, t.strides, t.names = append(t.shape, a.shape[d]), append(t.strides, a.strides[d]), append(t.names, a.names[d])
+		t.shape = append(t.shape, a.shape[d])
+		t.strides = append(t.strides, a.strides[d])
+		t.names = append(t.names, a.names[d])
 	}
 	return t
 }
@@ -90,13 +92,15 @@ func (a array) alignedTo(names []string) (aligned array, isNamed bool) {
 	if len(names) != len(a.shape) {
 		return a, false
 	}
-	order, left := make([]int, len(names)), upTo(len(names))
+	order := make([]int, len(names))
+	left := upTo(len(names))
 	for d, name := range names {
 		i := slices.IndexFunc(left, func(axis int) bool { return name != "" && alike(a.names[axis], name) })
 		if exact := slices.IndexFunc(left, func(axis int) bool { return name != "" && a.names[axis] == name }); exact >= 0 {
 			i = exact
 		}
-		if order[d] = -1; i >= 0 {
+		order[d] = -1
+		if i >= 0 {
 			order[d], isNamed = left[i], true
 			left = slices.Delete(left, i, i+1)
 		}
@@ -145,7 +149,8 @@ func rowsOf(columns []series, numbers []int) [][]float64 {
 // rows turns columns of one length into rows.
 func rows(columns [][]float64) [][]float64 {
 	width := len(columns)
-	all, out := make([]float64, width*len(columns[0])), make([][]float64, len(columns[0]))
+	all := make([]float64, width*len(columns[0]))
+	out := make([][]float64, len(columns[0]))
 	for i := range out {
 		out[i] = all[i*width : (i+1)*width : (i+1)*width]
 		for j, column := range columns {

@@ -73,7 +73,9 @@ func (r *newlines) Read(p []byte) (int, error) {
 
 func newRecords(text io.Reader, delimiter rune) *csv.Reader {
 	r := csv.NewReader(text)
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord = delimiter, -1, true
+	r.Comma = delimiter
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
 	r.TrimLeadingSpace = delimiter != '\t' // between tabs that would swallow an empty field
 	return r
 }
@@ -119,7 +121,8 @@ func (h header) readRows(text io.Reader) ([]column, error) {
 		if len(fields) != len(columns) {
 			return nil, h.misfit(line, fields)
 		}
-		if count += len(columns); count > MaxNumbers {
+		count += len(columns)
+		if count > MaxNumbers {
 			return nil, fmt.Errorf("line %d: the file has more than the limit of %d numbers", line, MaxNumbers)
 		}
 		for j, field := range fields {

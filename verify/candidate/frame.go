@@ -90,7 +90,8 @@ func (o outputs) answers(rows []int) *verify.Answers {
 
 // outputs returns the value and the controls, of which there must be at least one.
 func (f *frame) outputs() (o outputs, err error) {
-	if o.value, err = f.target(valueName); err != nil {
+	o.value, err = f.target(valueName)
+	if err != nil {
 		return o, err
 	}
 	hasControl := false
@@ -129,7 +130,8 @@ func (f *frame) steps() ([]int32, error) {
 	if column == nil || err != nil {
 		return nil, err
 	}
-	steps, part := make([]int32, 0, f.like.size()), make([]int, 0, mostListed)
+	steps := make([]int32, 0, f.like.size())
+	part := make([]int, 0, mostListed)
 	for len(steps) < cap(steps) {
 		for part = part[:0]; len(part) < min(cap(part), cap(steps)-len(steps)); {
 			part = append(part, len(steps)+len(part))

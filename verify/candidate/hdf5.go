@@ -50,7 +50,8 @@ func openHDF5(name string, fromMATLAB bool, table *solver.Solution, m *mapping, 
 	if len(s) == 0 {
 		return nil, errors.New("the file holds no arrays of numbers")
 	}
-	if s, err = m.resolveGroups(s, o.Group); err != nil {
+	s, err = m.resolveGroups(s, o.Group)
+	if err != nil {
 		return nil, err
 	}
 	return m.list(s, table)
@@ -66,7 +67,8 @@ func readDataset(file *hdf5.File, path string, fromMATLAB bool) (array, error) {
 		return array{}, fmt.Errorf("%s: %w", excerpt(path), err)
 	}
 	a := newArray(dataset.Shape(), nil)
-	if err = dataset.CheckStorage(); err == nil {
+	err = dataset.CheckStorage()
+	if err == nil {
 		a.data, err = dataset.Float64s()
 	}
 	if err == nil {
@@ -96,9 +98,13 @@ func unpack(file *hdf5.File, path string, data []float64) error {
 	if has, _ := file.HasAttribute(path, "_Unsigned"); has {
 		return fmt.Errorf("%s is packed into integers of the other signedness (_Unsigned): save it as floats", excerpt(path))
 	}
-	scale, offset, fill, missing := packing["scale_factor"], packing["add_offset"], packing["_FillValue"], packing["missing_value"]
+	scale := packing["scale_factor"]
+	offset := packing["add_offset"]
+	fill := packing["_FillValue"]
+	missing := packing["missing_value"]
 	for i, x := range data {
-		if data[i] = x*scale + offset; x == fill || x == missing {
+		data[i] = x*scale + offset
+		if x == fill || x == missing {
 			data[i] = math.NaN()
 		}
 	}

@@ -31,7 +31,8 @@ func (f *frame) nameBareArray(table *solver.Solution) error {
 			f.sheet[0].name = bareName
 		}
 	}
-	shape, nodes := a.squeezed().shape, table.Grid()
+	shape := a.squeezed().shape
+	nodes := table.Grid()
 	if len(shape) != 2 || a.size()%nodes.Len() == 0 && slices.Contains(nodes.Shape(), shape[0]) {
 		return nil
 	}
@@ -70,7 +71,8 @@ func (f *frame) layOut(table *solver.Solution) error {
 			}
 		}
 	}
-	if f.like = largest; !hasOutput {
+	f.like = largest
+	if !hasOutput {
 		_, err := f.outputs() // it says what is missing
 		return err
 	}
@@ -100,7 +102,8 @@ func (f *frame) layOut(table *solver.Solution) error {
 		return f.lacks(missing[0])
 	}
 	if steps, found := f.stepAxis(axes, largest.size(), table.Problem.Horizon); found {
-		names, axes = slices.Concat([]string{stepName}, names), slices.Concat([]array{steps}, axes)
+		names = slices.Concat([]string{stepName}, names)
+		axes = slices.Concat([]array{steps}, axes)
 	}
 	return f.spread(names, axes, largest.size())
 }
@@ -132,7 +135,8 @@ func (f *frame) spread(names []string, axes []array, size int) error {
 	for d, axis := range axes {
 		shape[d] = axis.size()
 	}
-	f.axes, f.like = names, newArray(shape, nil)
+	f.axes = names
+	f.like = newArray(shape, nil)
 	for d, axis := range axes { // a coordinate may lie along a dimension of another name
 		f.like.names[d] = cmp.Or(strings.Join(axis.names, ""), names[d])
 	}

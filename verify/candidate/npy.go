@@ -114,7 +114,9 @@ func readNPYHeader(r io.Reader) (kind string, fortran bool, shape []int, err err
 	if err == nil {
 		_, err = io.ReadFull(r, text)
 	}
-	kinds, orders, shapes := npyKind.FindSubmatch(text), npyFortran.FindSubmatch(text), npyShape.FindSubmatch(text)
+	kinds := npyKind.FindSubmatch(text)
+	orders := npyFortran.FindSubmatch(text)
+	shapes := npyShape.FindSubmatch(text)
 	if kinds == nil && npyFields.Match(text) {
 		return "", false, nil, errors.New("the array has named fields, not plain numbers: save each under its name, with numpy.savez")
 	}

@@ -53,7 +53,8 @@ func readStatesFile(path string, m *mapping) (verify.Answers, error) {
 	r := bufio.NewReader(file)
 	start, _ := r.Peek(sniffed) // a later read returns the same error
 	var a verify.Answers
-	if err = refuseForeign(path, start); err == nil && isBinary(start) {
+	err = refuseForeign(path, start)
+	if err == nil && isBinary(start) {
 		err = errors.New("this is not text: save the states as CSV")
 	}
 	if err == nil {
@@ -70,7 +71,8 @@ func (m *mapping) readStates(r io.Reader) (a verify.Answers, err error) {
 	if err != nil {
 		return a, err
 	}
-	f, columns := &frame{lookup: m.lookIn(s)}, make([][]float64, len(m.states))
+	f := &frame{lookup: m.lookIn(s)}
+	columns := make([][]float64, len(m.states))
 	for d, name := range m.states {
 		column, found, err := f.named(name)
 		if err != nil {
@@ -105,7 +107,8 @@ func StreamCSV(w io.Writer, names []string, rows iter.Seq[[]float64]) error {
 	out := csv.NewWriter(w)
 	record := make([]string, len(names))
 	for j, name := range names {
-		if record[j] = name; strings.IndexAny(strings.TrimSpace(name), "=+-@'") == 0 {
+		record[j] = name
+		if strings.IndexAny(strings.TrimSpace(name), "=+-@'") == 0 {
 			record[j] = "'" + name
 		}
 	}
@@ -117,7 +120,8 @@ func StreamCSV(w io.Writer, names []string, rows iter.Seq[[]float64]) error {
 			return fmt.Errorf("the row %v has %d numbers, for %d names", row, len(row), len(names))
 		}
 		for j, x := range row {
-			if record[j] = strconv.FormatFloat(x, 'g', -1, 64); math.IsInf(x, 1) {
+			record[j] = strconv.FormatFloat(x, 'g', -1, 64)
+			if math.IsInf(x, 1) {
 				record[j] = "Inf" // "+Inf" would be a formula
 			}
 		}

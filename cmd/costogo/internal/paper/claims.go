@@ -100,7 +100,8 @@ func (e *example) judgeSequences() {
 	var rises, finals []float64
 	unstable, laws := 0, 0
 	for _, t := range e.runs {
-		rises, finals = append(rises, t.rise), append(finals, t.values[len(t.values)-1])
+		rises = append(rises, t.rise)
+		finals = append(finals, t.values[len(t.values)-1])
 		unstable, laws = unstable+t.unstable, laws+len(t.paths)
 		if t.paths[0] == nil {
 			laws--

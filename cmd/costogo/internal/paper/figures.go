@@ -74,7 +74,8 @@ func (e *example) iteratesPanel(t *trace) chart.Panel {
 		sweeps[it.i]++
 	}
 	for _, it := range t.iterates {
-		all.X, all.Y = append(all.X, float64(it.i-1)+float64(it.j+1)/float64(sweeps[it.i])), append(all.Y, it.value)
+		all.X = append(all.X, float64(it.i-1)+float64(it.j+1)/float64(sweeps[it.i]))
+		all.Y = append(all.Y, it.value)
 	}
 	return chart.Panel{XLabel: "i", YLabel: "value at x0", Lines: []chart.Line{
 		all,
@@ -90,7 +91,8 @@ func (e *example) surfacesPanel(t *trace) chart.Panel {
 	level := map[int]float64{1: 10, 2: 30}[e.number]
 	panel := chart.Panel{XLabel: fmt.Sprintf("x1    (curves: V(i) = %g, from white at i = 0 to red)", level), YLabel: "x2", Heat: &last}
 	for i, surface := range t.surfaces {
-		curve, fade := surface.Level(level), uint8(255*(1-float64(i)/float64(len(t.surfaces)-1)))
+		curve := surface.Level(level)
+		fade := uint8(255 * (1 - float64(i)/float64(len(t.surfaces)-1)))
 		curve.Color = color.NRGBA{R: 255, G: fade, B: fade, A: 255}
 		panel.Lines = append(panel.Lines, curve)
 	}

@@ -59,10 +59,13 @@ func (t *trace) add(i, j int, last bool, values []float64) {
 	change, largest := 0.0, 0.0
 	for at := 0; i > 0 && at < len(values); at++ {
 		t.rise = max(t.rise, values[at]-t.previous[at])
-		change, largest = max(change, math.Abs(values[at]-t.previous[at])), max(largest, values[at])
+		change = max(change, math.Abs(values[at]-t.previous[at]))
+		largest = max(largest, values[at])
 	}
-	if t.previous = values; last {
-		t.surfaces, t.values = append(t.surfaces, &chart.Heat{X: mesh, Y: mesh, Z: values[1:]}), append(t.values, values[0])
+	t.previous = values
+	if last {
+		t.surfaces = append(t.surfaces, &chart.Heat{X: mesh, Y: mesh, Z: values[1:]})
+		t.values = append(t.values, values[0])
 	}
 	if last && j > 0 && i > 0 {
 		t.unsettled = max(t.unsettled, change/largest)
@@ -79,7 +82,8 @@ func (e *example) follow(ctx context.Context, t *trace, law verify.Law) error {
 	if err != nil {
 		return err
 	}
-	if t.paths = append(t.paths, &runs[0]); !runs[0].End.Complete() {
+	t.paths = append(t.paths, &runs[0])
+	if !runs[0].End.Complete() {
 		t.unstable++
 	}
 	return nil
@@ -90,14 +94,17 @@ func (e *example) settings() solver.Settings {
 }
 
 func (e *example) runTables(ctx context.Context) (err error) {
-	if e.optimum, err = solver.Solve(ctx, e.problem, e.settings()); err != nil {
+	e.optimum, err = solver.Solve(ctx, e.problem, e.settings())
+	if err != nil {
 		return err
 	}
-	if e.best, err = e.optimum.At(x0...); err != nil {
+	e.best, err = e.optimum.At(x0...)
+	if err != nil {
 		return err
 	}
 	for i, sweeps := range e.sequences {
-		if e.runs[i], err = e.runTable(ctx, e.startValue, sweeps, e.iterations); err != nil {
+		e.runs[i], err = e.runTable(ctx, e.startValue, sweeps, e.iterations)
+		if err != nil {
 			return err
 		}
 	}
@@ -106,9 +113,13 @@ func (e *example) runTables(ctx context.Context) (err error) {
 
 // runTable makes that many improvements, or fewer if it converges.
 func (e *example) runTable(ctx context.Context, start solver.Function, sweeps []int, iterations int) (*trace, error) {
-	t, s := &trace{}, e.settings()
-	s.StartValue, s.StartPolicy, s.Sweeps = start, e.startPolicy, sweeps
-	law, errEnough := e.firstLaw(), errors.New("enough")
+	t := &trace{}
+	s := e.settings()
+	s.StartValue = start
+	s.StartPolicy = e.startPolicy
+	s.Sweeps = sweeps
+	law := e.firstLaw()
+	errEnough := errors.New("enough")
 	s.Observe = func(it solver.Iterate) error {
 		estimates, err := it.Solution.Values(0, probes)
 		if err != nil {
@@ -118,10 +129,12 @@ func (e *example) runTable(ctx context.Context, start solver.Function, sweeps []
 		for i, estimate := range estimates {
 			values[i] = estimate.Value
 		}
-		if t.add(it.I, it.J, it.Last, values); !it.Last {
+		t.add(it.I, it.J, it.Last, values)
+		if !it.Last {
 			return nil
 		}
-		if err = e.follow(ctx, t, law); err == nil && it.I == iterations {
+		err = e.follow(ctx, t, law)
+		if err == nil && it.I == iterations {
 			err = errEnough
 		}
 		t.start = it.Solution.Start
@@ -160,13 +173,15 @@ type network struct {
 
 func (e *example) train(ctx context.Context, n *network, samples int) error {
 	n.trace = &trace{}
-	began, watching := time.Now(), time.Duration(0)
+	began := time.Now()
+	watching := time.Duration(0)
 	networks, err := neural.Train(ctx, e.problem, neural.Settings{
 		Method: n.method, Hidden: n.hidden, Samples: cmp.Or(samples, e.samples), Iterations: e.iterations,
 		Sweeps: e.sequences[1], StartValue: e.startValue, StartPolicy: e.startPolicy,
 		Observe: func(it neural.Iterate) error {
 			defer func(from time.Time) { watching += time.Since(from) }(time.Now())
-			switch n.add(it.I, it.J, it.Last, it.Networks.Values(probes)); {
+			n.add(it.I, it.J, it.Last, it.Networks.Values(probes))
+			switch {
 			case !it.Last:
 				return nil
 			case it.I == 0:

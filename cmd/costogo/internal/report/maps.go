@@ -71,7 +71,8 @@ func (v *View) Maps(paths []Path) (Section, error) {
 		for _, q := range v.quantities() {
 			panel := chart.Panel{Title: v.title(q, s), XLabel: v.name(s.axes[0])}
 			if len(s.axes) == 1 {
-				panel.YLabel, panel.Lines = q.label, []chart.Line{{X: s.coords[0], Y: q.at(table)}}
+				panel.YLabel = q.label
+				panel.Lines = []chart.Line{{X: s.coords[0], Y: q.at(table)}}
 				if q.name == "error" { // a size is seen best against zero
 					panel.Lines = append(panel.Lines, chart.Line{X: s.coords[0], Y: make([]float64, len(table.Value)), Color: color.Black, Style: chart.Thin})
 				}
@@ -138,7 +139,8 @@ func (v *View) legend(seen solver.Status, paths []Path) []string {
 			words = append(words, sentence)
 		}
 	}
-	flat, missing := len(v.free) > 1, "A gap marks"
+	flat := len(v.free) > 1
+	missing := "A gap marks"
 	if flat {
 		missing = "Grey marks"
 	}
@@ -171,14 +173,16 @@ func (v *View) OverTime(paths []Path) (Section, error) {
 		if err != nil {
 			return section, err
 		}
-		steps, status = append(steps, float64(k)), append(status, table.Status...)
+		steps = append(steps, float64(k))
+		status = append(status, table.Status...)
 		for i, q := range all {
 			z[i] = append(z[i], q.at(table)...)
 		}
 	}
 	for i, q := range all {
 		panel := chart.Panel{Title: titleAt(q.title, s.place), XLabel: "step k", YLabel: v.name(v.free[0])}
-		if drawHeat(&panel, q, steps, s.coords[0], z[i], status); q.name == "value" {
+		drawHeat(&panel, q, steps, s.coords[0], z[i], status)
+		if q.name == "value" {
 			for _, r := range paths {
 				panel.Lines = append(panel.Lines, overMap(v.trace(r, time, v.free[0]))...)
 			}
@@ -200,7 +204,8 @@ func Convergence(history []solver.Record) Section {
 		line.Style = chart.Marked
 	}
 	for i, record := range history {
-		line.X, line.Y = append(line.X, float64(i+1)), append(line.Y, record.Residual)
+		line.X = append(line.X, float64(i+1))
+		line.Y = append(line.Y, record.Residual)
 	}
 	section.Pictures = []Picture{{"convergence", chart.Panel{
 		Title: "Residual on the last grid", XLabel: "improvement i", YLabel: "max |TV − V|", LogY: true, Lines: []chart.Line{line},

@@ -92,7 +92,8 @@ func (p *Page) Save(path string) error {
 		for _, picture := range p.pictures() {
 			sheet.Panels = append(sheet.Panels, picture.Panel)
 		}
-		if sheet.Columns = min(len(sheet.Panels), 3); sheet.Columns == 0 {
+		sheet.Columns = min(len(sheet.Panels), 3)
+		if sheet.Columns == 0 {
 			return fmt.Errorf("there is no picture to put in %s: ask for HTML", path)
 		}
 		return sheet.Save(path)
@@ -125,7 +126,8 @@ func (p *Page) pictures() (all []Picture) {
 // drawEach calls draw for each picture, on all cores.
 func drawEach(pictures []Picture, draw func(i int, figure chart.Figure) error) error {
 	var group sync.WaitGroup
-	errs, workers := make([]error, len(pictures)), runtime.GOMAXPROCS(0)
+	errs := make([]error, len(pictures))
+	workers := runtime.GOMAXPROCS(0)
 	for first := range workers {
 		group.Go(func() {
 			for i := first; i < len(pictures); i += workers {

@@ -22,7 +22,8 @@ func (v *View) Starts() ([][]float64, error) {
 	if len(v.free) > 2 {
 		margin = 0.25 // the corners of many axes lie far out
 	}
-	random, drawn := rand.New(rand.NewPCG(1, 1)), make([]int, draws)
+	random := rand.New(rand.NewPCG(1, 1))
+	drawn := make([]int, draws)
 	isUsable := map[int]bool{}
 	for i := range drawn {
 		for d, axis := range v.grid {
@@ -98,11 +99,14 @@ type Path struct {
 
 // Simulate runs the closed loop from step 0.
 func (v *View) Simulate(ctx context.Context, starts [][]float64) ([]Path, error) {
-	paths, stride := make([]Path, len(starts)), max(v.solution.Problem.Horizon-1, 0)/longestTrace+1
+	paths := make([]Path, len(starts))
+	stride := max(v.solution.Problem.Horizon-1, 0)/longestTrace + 1
 	rollouts, err := verify.Simulate(ctx, v.solution, starts, verify.Simulation{Observe: func(step verify.Step) error {
 		for i, run := range step.Runs {
 			if p := &paths[run]; step.K%stride == 0 && len(p.steps) <= longestTrace {
-				p.steps, p.States, p.Controls = append(p.steps, step.K), append(p.States, step.States[i]), append(p.Controls, step.Controls[i])
+				p.steps = append(p.steps, step.K)
+				p.States = append(p.States, step.States[i])
+				p.Controls = append(p.Controls, step.Controls[i])
 			}
 		}
 		return nil
@@ -110,8 +114,10 @@ func (v *View) Simulate(ctx context.Context, starts [][]float64) ([]Path, error)
 	for i, r := range rollouts {
 		p := &paths[i]
 		taken := sort.SearchInts(p.steps, r.Steps)
-		r.States, r.Controls = p.States[:taken], p.Controls[:min(taken, longestTrace)]
-		if p.steps = p.steps[:taken]; taken <= longestTrace {
+		r.States = p.States[:taken]
+		r.Controls = p.Controls[:min(taken, longestTrace)]
+		p.steps = p.steps[:taken]
+		if taken <= longestTrace {
 			r.States, p.steps = append(r.States, r.Final), append(p.steps, r.Steps)
 		}
 		p.Rollout = r
@@ -140,12 +146,14 @@ func (v *View) trace(r Path, a, b int) (line chart.Line) {
 
 // Paths pictures each state and control of the runs, step by step.
 func (v *View) Paths(runs []Path) []Picture {
-	p, steps := &v.solution.Problem, v.stepsWorthShowing(runs)
+	p := &v.solution.Problem
+	steps := v.stepsWorthShowing(runs)
 	var pictures []Picture
 	add := func(kind, name string, lineOf func(r Path) chart.Line) {
 		panel := chart.Panel{Title: kind + " " + name, XLabel: "step k", YLabel: name}
 		for i, r := range runs {
-			r.States, r.Controls = r.States[:min(len(r.States), steps+1)], r.Controls[:min(len(r.Controls), steps)]
+			r.States = r.States[:min(len(r.States), steps+1)]
+			r.Controls = r.Controls[:min(len(r.Controls), steps)]
 			line := lineOf(r)
 			if len(pictures) == 0 {
 				line.Label = fmt.Sprint(i + 1)
@@ -160,7 +168,8 @@ func (v *View) Paths(runs []Path) []Picture {
 	for j, control := range p.Controls {
 		add("Control", control.Name, func(r Path) (line chart.Line) {
 			for k, u := range r.Controls { // it is held over its step
-				line.X, line.Y = append(line.X, float64(r.steps[k]), float64(r.steps[k+1])), append(line.Y, u[j], u[j])
+				line.X = append(line.X, float64(r.steps[k]), float64(r.steps[k+1]))
+				line.Y = append(line.Y, u[j], u[j])
 			}
 			return line
 		})

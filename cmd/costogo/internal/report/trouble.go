@@ -70,12 +70,14 @@ var sizeless = color.NRGBA{R: 230, G: 20, B: 160, A: 255}
 func (t Trouble) along() chart.Panel {
 	x := t.bins(0, resolution)
 	z, faults := t.gather(len(x), func(i int) int { return nearest(x, t.Coordinate(i, 0)) })
-	marks, worst := chart.Line{Color: sizeless, Style: chart.Dots}, chart.Line{Color: color.Black, Style: chart.Dots}
+	marks := chart.Line{Color: sizeless, Style: chart.Dots}
+	worst := chart.Line{Color: color.Black, Style: chart.Dots}
 	for _, bin := range faults {
 		marks.X, marks.Y = append(marks.X, x[bin]), append(marks.Y, 0)
 	}
 	if t.Worst != nil {
-		worst.X, worst.Y = t.Worst, []float64{z[nearest(x, t.Worst[0])]}
+		worst.X = t.Worst
+		worst.Y = []float64{z[nearest(x, t.Worst[0])]}
 	}
 	return chart.Panel{Title: t.Title, XLabel: t.States[0], YLabel: t.Label, Lines: []chart.Line{{X: x, Y: z}, marks, worst}}
 }
@@ -87,9 +89,11 @@ func (t Trouble) over(a, b int) chart.Panel {
 	z, faults := t.gather(len(x)*len(y), func(i int) int {
 		return nearest(x, t.Coordinate(i, a))*len(y) + nearest(y, t.Coordinate(i, b))
 	})
-	marks, worst := chart.Line{Color: sizeless, Style: chart.Dots}, chart.Line{Color: color.Black, Style: chart.Dots}
+	marks := chart.Line{Color: sizeless, Style: chart.Dots}
+	worst := chart.Line{Color: color.Black, Style: chart.Dots}
 	for _, i := range grid.Spread(len(faults), resolution) {
-		marks.X, marks.Y = append(marks.X, x[faults[i]/len(y)]), append(marks.Y, y[faults[i]%len(y)])
+		marks.X = append(marks.X, x[faults[i]/len(y)])
+		marks.Y = append(marks.Y, y[faults[i]%len(y)])
 	}
 	if t.Worst != nil {
 		worst.X, worst.Y = []float64{t.Worst[a]}, []float64{t.Worst[b]}
@@ -106,7 +110,8 @@ func (t Trouble) bins(d, count int) []float64 {
 	lo, hi, distinct := math.Inf(1), math.Inf(-1), map[float64]bool{}
 	for i := range t.Values {
 		x := t.Coordinate(i, d)
-		if lo, hi = min(lo, x), max(hi, x); len(distinct) <= resolution {
+		lo, hi = min(lo, x), max(hi, x)
+		if len(distinct) <= resolution {
 			distinct[x] = true
 		}
 	}

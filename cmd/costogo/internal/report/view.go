@@ -37,7 +37,8 @@ func NewView(s *solver.Solution, step int, held map[string]float64) (*View, erro
 		x, isHeld := held[name]
 		if !isHeld {
 			v.free = append(v.free, d)
-			if x = 0; s.Problem.Equilibrium != nil {
+			x = 0
+			if s.Problem.Equilibrium != nil {
 				x = s.Problem.Equilibrium[d]
 			}
 		}
@@ -107,17 +108,22 @@ func (v *View) slice(axes ...int) slice {
 
 // read returns the table for step k at some nodes of the range, and holds no more of it than a block at a time.
 func (v *View) read(k int, picks [][]int) (*solver.Table, error) {
-	s, around, inBox := v.solution, v.grid.Whole(), make([][]int, len(picks))
+	s := v.solution
+	around := v.grid.Whole()
+	inBox := make([][]int, len(picks))
 	for d, along := range picks {
 		for _, i := range along {
 			inBox[d] = append(inBox[d], s.Range.Start[d]+i)
 		}
-		around.Start[d], around.Shape[d] = inBox[d][0], along[len(along)-1]-along[0]+1
+		around.Start[d] = inBox[d][0]
+		around.Shape[d] = along[len(along)-1] - along[0] + 1
 	}
 	picked := &solver.Table{Grid: v.grid.Pick(picks), Policy: make([][]float64, len(s.Problem.Controls))}
 	return picked, s.Scan(k, around, func(_ int, block grid.Window, t *solver.Table) error {
 		for i := range block.Picked(inBox) {
-			picked.Value, picked.Error, picked.Status = append(picked.Value, t.Value[i]), append(picked.Error, t.Error[i]), append(picked.Status, t.Status[i])
+			picked.Value = append(picked.Value, t.Value[i])
+			picked.Error = append(picked.Error, t.Error[i])
+			picked.Status = append(picked.Status, t.Status[i])
 			for j, u := range t.Policy {
 				picked.Policy[j] = append(picked.Policy[j], u[i])
 			}

@@ -48,11 +48,13 @@ func NewColumns(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(ou
 // writeColumns lines up a header and rows, some thousands at a time.
 func writeColumns(out io.Writer, header []string, rows iter.Seq[[]string]) error {
 	const aligned = 1 << 12
-	w, count := NewColumns(out), 0
+	w := NewColumns(out)
+	count := 0
 	fmt.Fprintln(w, strings.Join(header, "\t"))
 	for row := range rows {
 		fmt.Fprintln(w, strings.Join(row, "\t"))
-		if count++; count%aligned == 0 {
+		count++
+		if count%aligned == 0 {
 			if err := w.Flush(); err != nil {
 				return err
 			}

@@ -20,7 +20,8 @@ func FormatWithin(x, bar float64) string {
 	}
 	last := decade(roundUp(bar))
 	unit := math.Pow10(last)
-	if x = math.Round(x/unit)*unit + 0; x == 0 {
+	x = math.Round(x/unit)*unit + 0
+	if x == 0 {
 		return "0"
 	}
 	if first := decade(x); first < -4 || first > 8 || first-last > 14 {

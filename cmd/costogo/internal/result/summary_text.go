@@ -62,7 +62,8 @@ func describeAxes(axes []axisSummary) string {
 	}
 	shape, ranges := make([]int, len(axes)), make([]string, len(axes))
 	for d, a := range axes {
-		shape[d], ranges[d] = a.Points, fmt.Sprintf("%s in [%.4g, %.4g]", a.Name, a.Min, a.Max)
+		shape[d] = a.Points
+		ranges[d] = fmt.Sprintf("%s in [%.4g, %.4g]", a.Name, a.Min, a.Max)
 	}
 	return FormatShape(shape) + " nodes, " + strings.Join(ranges, ", ")
 }
