@@ -10,36 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.org/costogo/internal/hdf5"
-	"example.org/costogo/interp"
 	"example.org/costogo/solver"
 )
 
 // program marks the files that this package writes.
 const program = "costogo"
-
-// details are what a solution holds besides its grids, tables and history.
-type details struct {
-	States      []solver.State   `json:"states"`
-	Controls    []solver.Control `json:"controls"`
-	Noises      []solver.Noise   `json:"noises"`
-	Maximize    bool             `json:"maximize"`
-	Discount    float64          `json:"discount"`
-	Equilibrium []float64        `json:"equilibrium"`
-	Horizon     int              `json:"horizon"`
-	Scheme      solver.Scheme    `json:"scheme"`
-	Report      solver.Report    `json:"report"`
-}
-
-// settings are the part of [solver.Settings] that is kept.
-type settings struct {
-	Interpolation interp.Method `json:"interpolation"`
-	Refine        bool          `json:"refine"`
-	Points        int           `json:"points,omitzero"`
-	Accuracy      float64       `json:"accuracy,omitzero"`
-	Sweeps        []int         `json:"sweeps,omitzero"`
-	Tolerance     float64       `json:"tolerance,omitzero"`
-	MaxIterations int           `json:"max_iterations,omitzero"`
-}
 
 // texts are the root's attributes of text, whose CRC-32 in this order is its attribute "checksum":
 // HDF5 itself guards no attribute that is too long for the root's header.
@@ -66,20 +41,15 @@ func (t *texts) checksum() uint32 {
 }
 
 func writeAttributes(f *hdf5.File, s *solver.Solution, o Origin) error {
-	p, asked := s.Problem, o.Settings
-	d := details{p.States, p.Controls, p.Noises, p.Maximize, p.Discount, p.Equilibrium, p.Horizon, s.Scheme, s.Report}
-	d.Report.History = nil // it has a group of its own
-	t := texts{name: p.Name, version: o.Version, problem: o.Text}
+	t := texts{name: s.Problem.Name, version: o.Version, problem: o.Text}
 	converged := int64(0)
 	if s.Converged {
 		converged = 1
 	}
 	errs := []error{
 		encode(&t.overrides, o.Overrides),
-		encode(&t.settings, settings{
-			asked.Interpolation, asked.Refine, asked.Points, asked.Accuracy, asked.Sweeps, asked.Tolerance, asked.MaxIterations,
-		}),
-		encode(&t.details, d),
+		encode(&t.settings, newSettings(o.Settings)),
+		encode(&t.details, newDetails(s)),
 		f.SetText(hdf5.Root, "program", program),
 		hdf5.SetNumbers(f, hdf5.Root, "format_version", int64(FormatVersion)),
 		hdf5.SetNumbers(f, hdf5.Root, "converged", converged),
@@ -114,15 +84,8 @@ func readAttributes(f *hdf5.File) (*solver.Solution, Origin, error) {
 	)
 	o := Origin{Text: t.problem, Version: t.version}
 	err = errors.Join(decode(t.overrides, &o.Overrides), decode(t.settings, &asked), decode(t.details, &d))
-	o.Settings = solver.Settings{
-		Interpolation: asked.Interpolation, Refine: asked.Refine, Points: asked.Points, Accuracy: asked.Accuracy,
-		Sweeps: asked.Sweeps, Tolerance: asked.Tolerance, MaxIterations: asked.MaxIterations,
-	}
-	p := solver.Problem{
-		Name: t.name, States: d.States, Controls: d.Controls, Noises: d.Noises,
-		Maximize: d.Maximize, Discount: d.Discount, Equilibrium: d.Equilibrium, Horizon: d.Horizon,
-	}
-	return &solver.Solution{Problem: p, Scheme: d.Scheme, Report: d.Report}, o, err
+	o.Settings = asked.restore()
+	return d.restore(t.name), o, err
 }
 
 // encode writes v as JSON, with the strings "+Inf", "-Inf" and "NaN" for the numbers that JSON lacks.
