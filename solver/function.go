@@ -3,6 +3,7 @@ package solver
 import (
 	"math"
 
+	"example.org/costogo/internal/formula"
 	"example.org/costogo/internal/vec"
 )
 
@@ -22,33 +23,27 @@ type Func func(p *Point) float64
 // A VectorFunc is a [Function] with several outputs, such as the next state. It must set them all.
 type VectorFunc func(out []float64, p *Point)
 
-// A Function is a part of a plant in the form that the engine runs: on batches
-// of points. [Func] and [VectorFunc] make one from ordinary Go.
-type Function interface {
-	// Reads returns the inputs that an output may depend on.
-	Reads(output int) Inputs
-	// Bind returns an evaluator for the use of one goroutine.
-	Bind(Shape) Evaluator
-}
+// A Function is a part of a plant in the form that the engine runs: on batches of points.
+// [Func] and [VectorFunc] make one from ordinary Go. Its methods are
+//
+//	Reads(output int) Inputs // the inputs that an output may depend on
+//	Bind(Shape) Evaluator    // an evaluator for the use of one goroutine
+type Function = formula.Function
 
-// A Shape counts the inputs and outputs of a [Function]. Inputs are numbered in
-// the order states, controls, noises, and last the step number.
-type Shape struct {
-	States, Controls, Noises, Outputs int
-}
+// A Shape counts the States, Controls, Noises and Outputs of a [Function]. Inputs are
+// numbered in that order, and the last is the step number.
+type Shape = formula.Shape
 
 // Inputs is a set of inputs: bit i stands for input i.
-type Inputs uint64
+type Inputs = formula.Inputs
 
 // AllInputs holds every input.
-const AllInputs = ^Inputs(0)
+const AllInputs = formula.AllInputs
 
-// An Evaluator computes a [Function] at n points, where n is a multiple of 8 and
-// at most 256. in has one column per input: n numbers, or 8 copies of a number
-// that all points share. Inputs outside changed are as in the previous call, and
-// n changes only with [AllInputs]. The result has a column of n numbers for each
-// output; the caller does not change it, and it is valid until the next call.
-type Evaluator func(in [][]float64, changed Inputs, n int) [][]float64
+// An Evaluator is a func(in [][]float64, changed Inputs, n int) [][]float64. It computes a [Function] at n points, where n is
+// a multiple of 8 and at most 256. in has one column per input: n numbers, or 8 copies of a number that all points share.
+// Inputs outside changed are as in the previous call. The result has a column of n numbers for each output.
+type Evaluator = formula.Evaluator
 
 // An Explainer is a [Function] that can say why it is not a number at a point,
 // given as one number per input.

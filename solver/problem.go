@@ -81,7 +81,7 @@ type Noise struct {
 
 // Shape returns the shape of a function of the problem's inputs with that many outputs.
 func (p *Problem) Shape(outputs int) Shape {
-	return Shape{len(p.States), len(p.Controls), len(p.Noises), outputs}
+	return Shape{States: len(p.States), Controls: len(p.Controls), Noises: len(p.Noises), Outputs: outputs}
 }
 
 // Gamma returns the discount factor in force.

@@ -13,9 +13,9 @@ const (
 
 // The connectives are conditionals, so that the right side counts only where the left does not decide.
 
-func (g *Graph) not(a Expr) Expr    { return g.apply(opSelect, a, zero, one) }
-func (g *Graph) and(a, b Expr) Expr { return g.apply(opSelect, a, b, zero) }
-func (g *Graph) or(a, b Expr) Expr  { return g.apply(opSelect, a, one, b) }
+func (g *Graph) not(a Expr) Expr    { return g.apply(OpSelect, a, zero, one) }
+func (g *Graph) and(a, b Expr) Expr { return g.apply(OpSelect, a, b, zero) }
+func (g *Graph) or(a, b Expr) Expr  { return g.apply(OpSelect, a, one, b) }
 
 // SetScale says how large the numbers are from which input i is computed. A margin
 // that compares the input with 0 allows for their rounding, as in 0.3 − 3·0.1.
@@ -36,7 +36,7 @@ func (g *Graph) Margins(condition Expr) []Expr {
 			return
 		}
 		seen[e] = true
-		if n := g.nodes[e]; n.op == opSelect && n.args[2] == zero {
+		if n := g.nodes[e]; n.op == OpSelect && n.args[2] == zero {
 			split(n.args[0])
 			split(n.args[1])
 			return
@@ -53,15 +53,15 @@ func (g *Graph) Margins(condition Expr) []Expr {
 func (g *Graph) Lenient(e Expr) Expr {
 	m := newMargins(g)
 	lenient := g.rewrite([]Expr{e}, func(e Expr, n node) Expr {
-		if n.op == opLess || n.op == opLessEq || n.op == opEqual {
-			return g.apply(opLessEq, m.compare(n, true), zero)
+		if n.op == OpLess || n.op == OpLessEq || n.op == OpEqual {
+			return g.apply(OpLessEq, m.compare(n, true), zero)
 		}
 		return g.rebuild(e, n)
 	})[0]
 	if lenient == e || g.isFinite(lenient) {
 		return lenient
 	}
-	return g.apply(opOrElse, lenient, e) // x >= 0 must still shield sqrt(x)
+	return g.apply(OpOrElse, lenient, e) // x >= 0 must still shield sqrt(x)
 }
 
 // A claim says that a condition holds, or that it fails.
@@ -85,9 +85,9 @@ func (m *margins) of(c claim) Expr {
 		return margin
 	}
 	switch n := m.nodes[c.condition]; {
-	case n.op == opSelect:
+	case n.op == OpSelect:
 		margin = m.connect(n, c.holds)
-	case n.op != opConst:
+	case n.op != OpConst:
 		margin = m.compare(n, c.holds)
 	case (c.condition == one) == c.holds:
 		margin = m.Const(-1)
@@ -107,13 +107,13 @@ func (m *margins) connect(n node, holds bool) Expr {
 	case !isAnd && n.args[1] == one:
 		right = n.args[2]
 	case !isAnd:
-		return m.apply(opSelect, left, m.of(claim{n.args[1], holds}), m.of(claim{n.args[2], holds}))
+		return m.apply(OpSelect, left, m.of(claim{n.args[1], holds}), m.of(claim{n.args[2], holds}))
 	}
 	a, b, undecided := m.of(claim{left, holds}), m.of(claim{right, holds}), claim{left, isAnd}
 	if isAnd == holds {
-		return m.apply(opMax, a, m.shield(b, undecided, tiny))
+		return m.apply(OpMax, a, m.shield(b, undecided, tiny))
 	}
-	return m.apply(opMin, a, m.shield(b, undecided, 0))
+	return m.apply(OpMin, a, m.shield(b, undecided, 0))
 }
 
 // shield returns margin, with stand in place of a NaN that does not count because guard is untrue.
@@ -125,26 +125,26 @@ func (m *margins) shield(margin Expr, guard claim, stand float64) Expr {
 	if !guard.holds {
 		counts = m.not(counts)
 	}
-	return m.apply(opOrElse, margin, m.apply(opSelect, counts, margin, m.Const(stand)))
+	return m.apply(OpOrElse, margin, m.apply(OpSelect, counts, margin, m.Const(stand)))
 }
 
 func (m *margins) compare(n node, holds bool) Expr {
 	a, b := n.args[0], n.args[1]
-	gap := m.apply(opGap, a, b)
+	gap := m.apply(OpGap, a, b)
 	if !m.isFinite(a) && !m.isFinite(b) { // ∞ − ∞ would be NaN
-		gap = m.apply(opGap, m.clip(a, m.Const(-huge), m.Const(huge)), m.clip(b, m.Const(-huge), m.Const(huge)))
+		gap = m.apply(OpGap, m.clip(a, m.Const(-huge), m.Const(huge)), m.clip(b, m.Const(-huge), m.Const(huge)))
 	}
-	if n.op == opEqual {
-		gap = m.apply(opAbs, gap)
+	if n.op == OpEqual {
+		gap = m.apply(OpAbs, gap)
 	}
 	if !holds {
-		gap = m.apply(opNeg, gap)
+		gap = m.apply(OpNeg, gap)
 	}
 	allowance := m.Mul(m.Const(rounding), m.sizeOfSides(a, b))
-	if strict := (n.op == opLess) == holds; strict {
+	if strict := (n.op == OpLess) == holds; strict {
 		return m.Add(gap, m.Add(allowance, m.Const(tiny)))
 	}
-	return m.apply(opSub, gap, allowance)
+	return m.apply(OpSub, gap, allowance)
 }
 
 // sizeOfSides returns |a| + |b| as it is where they are close; or, where one is 0, the size of the other's terms.
@@ -159,10 +159,10 @@ func (m *margins) sizeOfSides(a, b Expr) Expr {
 	case ok:
 		size = m.Const(2 * math.Abs(y))
 	default:
-		size = m.Add(m.apply(opAbs, a), m.apply(opAbs, b))
+		size = m.Add(m.apply(OpAbs, a), m.apply(OpAbs, b))
 	}
 	if !m.isFinite(size) {
-		size = m.apply(opMin, size, m.Const(huge))
+		size = m.apply(OpMin, size, m.Const(huge))
 	}
 	return size
 }
@@ -173,16 +173,16 @@ func (m *margins) sizeOfTerms(e Expr) Expr {
 		return size
 	}
 	switch n := m.nodes[e]; {
-	case n.op == opAdd || n.op == opSub:
+	case n.op == OpAdd || n.op == OpSub:
 		size = m.Add(m.sizeOfTerms(n.args[0]), m.sizeOfTerms(n.args[1]))
-	case n.op == opNeg || n.op == opAbs:
+	case n.op == OpNeg || n.op == OpAbs:
 		size = m.sizeOfTerms(n.args[0])
-	case n.op == opMul && m.reads[n.args[0]] == 0:
-		size = m.Mul(m.apply(opAbs, n.args[0]), m.sizeOfTerms(n.args[1]))
+	case n.op == OpMul && m.reads[n.args[0]] == 0:
+		size = m.Mul(m.apply(OpAbs, n.args[0]), m.sizeOfTerms(n.args[1]))
 	case m.scales[e] > 0:
 		size = m.Const(m.scales[e])
 	default:
-		size = m.apply(opAbs, e)
+		size = m.apply(OpAbs, e)
 	}
 	m.sizes[e] = size
 	return size

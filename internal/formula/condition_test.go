@@ -5,11 +5,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
-
-	"example.org/costogo/solver"
 )
 
-func margin(t *testing.T, text string) *Function {
+func margin(t *testing.T, text string) *Formula {
 	t.Helper()
 	g, e := mustParse(t, text, Condition)
 	g.SetScale(1, 2)
@@ -70,7 +68,7 @@ func TestMarginsAgreeWithConditions(t *testing.T) {
 		text := randomCondition(rng, 3)
 		g, e := mustParse(t, text, Condition)
 		whole := g.Compile(Output{"it", g.Margin(e)})
-		var parts []*Function
+		var parts []*Formula
 		for _, part := range g.Margins(e) {
 			parts = append(parts, g.Compile(Output{"it", part}))
 		}
@@ -92,7 +90,7 @@ func TestMarginsAgreeWithConditions(t *testing.T) {
 
 func TestPartsReadOnlyTheirOwnInputs(t *testing.T) {
 	g, e := mustParse(t, "u <= x and 0 <= y <= 1 and (x < 0 or v > 0)", Condition)
-	var got []solver.Inputs
+	var got []Inputs
 	for _, part := range g.Margins(e) {
 		got = append(got, g.Compile(Output{"it", part}).Reads(0))
 	}

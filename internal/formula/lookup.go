@@ -79,3 +79,29 @@ func (l *Lookup) outside(x [maxArgs]float64) string {
 	return fmt.Sprintf("asks lookup %s at %.12g%s, outside its data, which run from %g to %g",
 		l.Name, x[j], which, axis[0], axis[len(axis)-1])
 }
+
+// AtEach sets dst to the lookup at a batch of points, as an [Evaluator] gives them: a column for each axis.
+func (l *Lookup) AtEach(dst []float64, args [MaxAxes][]float64) {
+	const block = 8
+	var places [block][maxArgs]place
+	for from := 0; from < len(dst); from += block {
+		for j, axis := range l.Axes {
+			if from >= len(args[j]) {
+				continue // uniform, and already placed
+			}
+			p := places[block-1][j]
+			for i, x := range args[j][from : from+block] {
+				// Neighbouring nodes mostly fall in the same cell.
+				if low, high := axis[p.cell], axis[p.cell+1]; low <= x && x < high {
+					p.t = (x - low) / (high - low)
+				} else {
+					p = find(axis, x)
+				}
+				places[i][j] = p
+			}
+		}
+		for i := range places {
+			dst[from+i] = l.blend(&places[i], 0, 0)
+		}
+	}
+}

@@ -20,31 +20,31 @@ type builtin struct {
 
 var builtins = func() map[string]builtin {
 	all := map[string]builtin{
-		"where": {"condition, a, b", direct(opSelect)},
-		"atan2": {"y, x", direct(opAtan2)},
-		"mod":   {"a, b", direct(opMod)},
-		"min":   {"a, b, …", repeated(opMin)},
-		"max":   {"a, b, …", repeated(opMax)},
+		"where": {"condition, a, b", direct(OpSelect)},
+		"atan2": {"y, x", direct(OpAtan2)},
+		"mod":   {"a, b", direct(OpMod)},
+		"min":   {"a, b, …", repeated(OpMin)},
+		"max":   {"a, b, …", repeated(OpMax)},
 		"clip":  {"x, low, high", func(g *Graph, x []Expr) Expr { return g.clip(x[0], x[1], x[2]) }},
 		"sign": {"x", func(g *Graph, x []Expr) Expr {
-			return g.apply(opSub, g.apply(opLess, zero, x[0]), g.apply(opLess, x[0], zero))
+			return g.apply(OpSub, g.apply(OpLess, zero, x[0]), g.apply(OpLess, x[0], zero))
 		}},
 	}
 	for o, m := range meanings {
-		if m.unary != nil && op(o) != opNeg {
-			all[m.name] = builtin{"x", direct(op(o))}
+		if m.unary != nil && Op(o) != OpNeg {
+			all[m.name] = builtin{"x", direct(Op(o))}
 		}
 	}
 	return all
 }()
 
-func (g *Graph) clip(x, low, high Expr) Expr { return g.apply(opMin, g.apply(opMax, x, low), high) }
+func (g *Graph) clip(x, low, high Expr) Expr { return g.apply(OpMin, g.apply(OpMax, x, low), high) }
 
-func direct(o op) func(*Graph, []Expr) Expr {
+func direct(o Op) func(*Graph, []Expr) Expr {
 	return func(g *Graph, args []Expr) Expr { return g.apply(o, args...) }
 }
 
-func repeated(o op) func(*Graph, []Expr) Expr {
+func repeated(o Op) func(*Graph, []Expr) Expr {
 	return func(g *Graph, args []Expr) Expr {
 		e := args[0]
 		for _, a := range args[1:] {

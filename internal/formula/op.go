@@ -2,47 +2,51 @@ package formula
 
 import "math"
 
-type op uint8
+// An Op is the operation of a node.
+type Op uint8
 
+// The operations. A comparison gives 1 or 0.
 const (
-	opConst op = iota
-	opInput
-	opLookup
+	OpConst Op = iota
+	OpInput
+	OpLookup
+	OpCall   // runs an opaque [Function]
+	OpResult // one output of a call
 
-	opNeg
-	opAdd
-	opSub
-	opMul
-	opDiv
-	opPow
-	opMulAdd
+	OpNeg
+	OpAdd
+	OpSub
+	OpMul
+	OpDiv
+	OpPow
+	OpMulAdd
 
-	opLess
-	opLessEq
-	opEqual
-	opGap    // a − b for the two sides of a comparison
-	opSelect // b where a holds, and else c
-	opOrElse // a, or b where a is NaN
+	OpLess
+	OpLessEq
+	OpEqual
+	OpGap    // a − b for the two sides of a comparison
+	OpSelect // b where a holds, and else c
+	OpOrElse // a, or b where a is NaN
 
-	opAbs
-	opFloor
-	opMod
-	opMin
-	opMax
-	opSqrt
-	opCbrt
-	opExp
-	opLog
-	opSin
-	opCos
-	opTan
-	opAsin
-	opAcos
-	opAtan
-	opAtan2
-	opSinh
-	opCosh
-	opTanh
+	OpAbs
+	OpFloor
+	OpMod
+	OpMin
+	OpMax
+	OpSqrt
+	OpCbrt
+	OpExp
+	OpLog
+	OpSin
+	OpCos
+	OpTan
+	OpAsin
+	OpAcos
+	OpAtan
+	OpAtan2
+	OpSinh
+	OpCosh
+	OpTanh
 
 	opCount
 )
@@ -58,48 +62,55 @@ type meaning struct {
 }
 
 var meanings = [opCount]meaning{
-	opNeg: {name: "-", unary: func(a float64) float64 { return -a }},
-	opAdd: {name: "+", binary: func(a, b float64) float64 { return a + b }},
-	opSub: {name: "-", binary: func(a, b float64) float64 { return a - b }},
-	opMul: {name: "*", binary: func(a, b float64) float64 { return a * b }},
-	opDiv: {name: "/", binary: func(a, b float64) float64 { return a / b }},
-	opPow: {name: "^", binary: pow, brittle: true},
+	OpNeg: {name: "-", unary: func(a float64) float64 { return -a }},
+	OpAdd: {name: "+", binary: func(a, b float64) float64 { return a + b }},
+	OpSub: {name: "-", binary: func(a, b float64) float64 { return a - b }},
+	OpMul: {name: "*", binary: func(a, b float64) float64 { return a * b }},
+	OpDiv: {name: "/", binary: func(a, b float64) float64 { return a / b }},
+	OpPow: {name: "^", binary: pow, brittle: true},
 
-	opLess:   {name: "<", binary: func(a, b float64) float64 { return truth(a < b, a, b) }, brittle: true},
-	opLessEq: {name: "<=", binary: func(a, b float64) float64 { return truth(a <= b, a, b) }, brittle: true},
-	opEqual:  {name: "==", binary: func(a, b float64) float64 { return truth(a == b, a, b) }, brittle: true},
-	opGap:    {name: "-", binary: func(a, b float64) float64 { return a - b }, brittle: true},
-	opOrElse: {binary: orElse},
+	OpLess:   {name: "<", binary: func(a, b float64) float64 { return truth(a < b, a, b) }, brittle: true},
+	OpLessEq: {name: "<=", binary: func(a, b float64) float64 { return truth(a <= b, a, b) }, brittle: true},
+	OpEqual:  {name: "==", binary: func(a, b float64) float64 { return truth(a == b, a, b) }, brittle: true},
+	OpGap:    {name: "-", binary: func(a, b float64) float64 { return a - b }, brittle: true},
+	OpOrElse: {binary: orElse},
 
-	opAbs:   {name: "abs", unary: math.Abs},
-	opFloor: {name: "floor", unary: math.Floor, brittle: true},
-	opMod:   {name: "mod", binary: mod, brittle: true},
-	opMin:   {name: "min", binary: func(a, b float64) float64 { return min(a, b) }},
-	opMax:   {name: "max", binary: func(a, b float64) float64 { return max(a, b) }},
-	opSqrt:  {name: "sqrt", unary: math.Sqrt, brittle: true},
-	opCbrt:  {name: "cbrt", unary: math.Cbrt, brittle: true},
-	opExp:   {name: "exp", unary: math.Exp},
-	opLog:   {name: "log", unary: math.Log, brittle: true},
-	opSin:   {name: "sin", unary: math.Sin},
-	opCos:   {name: "cos", unary: math.Cos},
-	opTan:   {name: "tan", unary: math.Tan},
-	opAsin:  {name: "asin", unary: math.Asin, brittle: true},
-	opAcos:  {name: "acos", unary: math.Acos, brittle: true},
-	opAtan:  {name: "atan", unary: math.Atan},
-	opAtan2: {name: "atan2", binary: math.Atan2, brittle: true},
-	opSinh:  {name: "sinh", unary: math.Sinh},
-	opCosh:  {name: "cosh", unary: math.Cosh},
-	opTanh:  {name: "tanh", unary: math.Tanh},
+	OpAbs:   {name: "abs", unary: math.Abs},
+	OpFloor: {name: "floor", unary: math.Floor, brittle: true},
+	OpMod:   {name: "mod", binary: mod, brittle: true},
+	OpMin:   {name: "min", binary: func(a, b float64) float64 { return min(a, b) }},
+	OpMax:   {name: "max", binary: func(a, b float64) float64 { return max(a, b) }},
+	OpSqrt:  {name: "sqrt", unary: math.Sqrt, brittle: true},
+	OpCbrt:  {name: "cbrt", unary: math.Cbrt, brittle: true},
+	OpExp:   {name: "exp", unary: math.Exp},
+	OpLog:   {name: "log", unary: math.Log, brittle: true},
+	OpSin:   {name: "sin", unary: math.Sin},
+	OpCos:   {name: "cos", unary: math.Cos},
+	OpTan:   {name: "tan", unary: math.Tan},
+	OpAsin:  {name: "asin", unary: math.Asin, brittle: true},
+	OpAcos:  {name: "acos", unary: math.Acos, brittle: true},
+	OpAtan:  {name: "atan", unary: math.Atan},
+	OpAtan2: {name: "atan2", binary: math.Atan2, brittle: true},
+	OpSinh:  {name: "sinh", unary: math.Sinh},
+	OpCosh:  {name: "cosh", unary: math.Cosh},
+	OpTanh:  {name: "tanh", unary: math.Tanh},
+}
+
+// Scalar returns the operation on single numbers, as a function of one operand or of two.
+func (o Op) Scalar() (unary func(a float64) float64, binary func(a, b float64) float64) {
+	return meanings[o].unary, meanings[o].binary
 }
 
 // eval applies the operation of n, which is not a leaf, to x.
 func (n *node) eval(x [maxArgs]float64) float64 {
 	switch {
-	case n.op == opLookup:
+	case n.op == OpLookup:
 		return n.lookup.at(x)
-	case n.op == opSelect && math.IsNaN(x[0]):
+	case n.op == OpMulAdd:
+		return math.FMA(x[0], x[1], x[2])
+	case n.op == OpSelect && math.IsNaN(x[0]):
 		return x[0]
-	case n.op == opSelect:
+	case n.op == OpSelect:
 		return x[branch(x[0])]
 	case n.arity == 1:
 		return meanings[n.op].unary(x[0])
@@ -107,7 +118,7 @@ func (n *node) eval(x [maxArgs]float64) float64 {
 	return meanings[n.op].binary(x[0], x[1])
 }
 
-// branch returns the operand of opSelect that a condition picks.
+// branch returns the operand of OpSelect that a condition picks.
 func branch(condition float64) int {
 	if condition != 0 {
 		return 1

@@ -203,22 +203,22 @@ type operator struct {
 
 var prefixes = map[string]operator{
 	"+": {Number, Number, func(_ *Graph, x []Expr) Expr { return x[0] }},
-	"-": {Number, Number, direct(opNeg)},
+	"-": {Number, Number, direct(OpNeg)},
 	"!": {Condition, Condition, func(g *Graph, x []Expr) Expr { return g.not(x[0]) }},
 }
 
 var infixes = map[string]operator{
-	"+":  {Number, Number, direct(opAdd)},
-	"-":  {Number, Number, direct(opSub)},
-	"*":  {Number, Number, direct(opMul)},
-	"/":  {Number, Number, direct(opDiv)},
-	"^":  {Number, Number, direct(opPow)},
-	"<":  {Number, Condition, direct(opLess)},
-	"<=": {Number, Condition, direct(opLessEq)},
-	"==": {Number, Condition, direct(opEqual)},
-	">":  {Number, Condition, func(g *Graph, x []Expr) Expr { return g.apply(opLess, x[1], x[0]) }},
-	">=": {Number, Condition, func(g *Graph, x []Expr) Expr { return g.apply(opLessEq, x[1], x[0]) }},
-	"!=": {Number, Condition, func(g *Graph, x []Expr) Expr { return g.not(g.apply(opEqual, x...)) }},
+	"+":  {Number, Number, direct(OpAdd)},
+	"-":  {Number, Number, direct(OpSub)},
+	"*":  {Number, Number, direct(OpMul)},
+	"/":  {Number, Number, direct(OpDiv)},
+	"^":  {Number, Number, direct(OpPow)},
+	"<":  {Number, Condition, direct(OpLess)},
+	"<=": {Number, Condition, direct(OpLessEq)},
+	"==": {Number, Condition, direct(OpEqual)},
+	">":  {Number, Condition, func(g *Graph, x []Expr) Expr { return g.apply(OpLess, x[1], x[0]) }},
+	">=": {Number, Condition, func(g *Graph, x []Expr) Expr { return g.apply(OpLessEq, x[1], x[0]) }},
+	"!=": {Number, Condition, func(g *Graph, x []Expr) Expr { return g.not(g.apply(OpEqual, x...)) }},
 	"&&": {Condition, Condition, func(g *Graph, x []Expr) Expr { return g.and(x[0], x[1]) }},
 	"||": {Condition, Condition, func(g *Graph, x []Expr) Expr { return g.or(x[0], x[1]) }},
 }
@@ -246,7 +246,7 @@ func (p *parser) conditional(condition, then, otherwise ast.Node) (phrase, error
 		return a, err
 	}
 	b, err := p.operand(otherwise, a.Kind)
-	return phrase{Term: Term{p.g.apply(opSelect, c.Expr, a.Expr, b.Expr), a.Kind}, first: c.first, last: b.last}, err
+	return phrase{Term: Term{p.g.apply(OpSelect, c.Expr, a.Expr, b.Expr), a.Kind}, first: c.first, last: b.last}, err
 }
 
 // call translates a call of the function that token i names.
@@ -258,7 +258,7 @@ func (p *parser) call(i int, args []ast.Node) (phrase, error) {
 		return phrase{}, t.errorf("lookup %s takes one argument for each axis, %d in all, and has %d here", name, len(lookup.Axes), len(args))
 	case lookup != nil:
 		f.build = func(g *Graph, x []Expr) Expr {
-			n := newNode(opLookup, x)
+			n := newNode(OpLookup, x)
 			n.lookup = lookup
 			return g.build(n)
 		}

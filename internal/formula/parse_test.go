@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"example.org/costogo/solver"
 )
 
 // The inputs of the tests: two states, two controls, a noise and the step number.
 var (
-	shape = solver.Shape{States: 2, Controls: 2, Noises: 1}
+	shape = Shape{States: 2, Controls: 2, Noises: 1}
 	names = []string{"x", "y", "u", "v", "w", "k"}
 	nan   = math.NaN()
 	inf   = math.Inf(1)
@@ -45,15 +43,15 @@ func mustParse(t testing.TB, text string, want Kind) (*Graph, Expr) {
 	return g, e
 }
 
-func compile(t testing.TB, text string) *Function {
+func compile(t testing.TB, text string) *Formula {
 	t.Helper()
 	g, e := mustParse(t, text, Either)
 	return g.Compile(Output{"it", e})
 }
 
-// at evaluates f at the first inputs, with the rest 0.
-func at(f *Function, in ...float64) float64 {
-	return f.Rows([][]float64{append(in, make([]float64, len(names))...)})[0]
+// at evaluates the regrouped f at the first inputs, with the rest 0.
+func at(f *Formula, in ...float64) float64 {
+	return f.regrouped.evaluate(f.roots[0], append(in, make([]float64, len(names))...))[f.roots[0]]
 }
 
 func near(a, b, tolerance float64) bool {
@@ -241,15 +239,16 @@ func FuzzFormula(f *testing.F) {
 			outputs = append(outputs, Output{"margin", g.Margin(e)}, Output{"part", g.Margins(e)[0]})
 		}
 		compiled := g.Compile(outputs...)
-		compiled.Rows([][]float64{in})
+		at(compiled, in...)
 		compiled.Explain(in)
 		compiled.Degree(0)
 		compiled.Taylor(in, 0)
 	})
 }
-
-func ExampleNew() {
-	f, _ := New("cos(θ) + ω^2/2", []string{"θ", "ω"})
-	fmt.Println(f.Rows([][]float64{{0, 1}, {0, 2}}))
-	// Output: [1.5 3]
+// trials returns how many random cases to draw: fewer in a short run.
+func trials(count int) int {
+	if testing.Short() {
+		return count / 10
+	}
+	return count
 }

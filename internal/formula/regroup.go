@@ -37,7 +37,7 @@ func (g *Graph) optimize(roots []Expr) []Expr {
 
 // work estimates the time for one control, with about eight controls to a batch of states.
 func (g *Graph) work(roots []Expr) (work int) {
-	for _, e := range g.order(roots) {
+	for _, e := range g.Order(roots) {
 		if g.isMixed(e) {
 			work += 8
 		} else if g.nodes[e].arity > 0 {
@@ -50,7 +50,7 @@ func (g *Graph) work(roots []Expr) (work int) {
 // asTyped returns the nodes that feed a brittle operation, and so must keep their rounding.
 func (g *Graph) asTyped(roots []Expr) map[Expr]bool {
 	typed := map[Expr]bool{}
-	for _, e := range slices.Backward(g.order(roots)) {
+	for _, e := range slices.Backward(g.Order(roots)) {
 		if n := &g.nodes[e]; typed[e] || meanings[n.op].brittle {
 			for _, a := range n.operands() {
 				typed[a] = true
@@ -70,7 +70,7 @@ type regrouper struct {
 func (g *Graph) regroup(roots []Expr, spread int) []Expr {
 	r := regrouper{g, map[Expr]sum{}}
 	typed, uses := g.asTyped(roots), g.uses(roots)
-	for _, e := range g.order(roots) {
+	for _, e := range g.Order(roots) {
 		if typed[e] {
 			r.sums[e] = r.single(e)
 			continue
@@ -110,16 +110,16 @@ func (r regrouper) expand(e Expr) sum {
 	if r.isMixed(e) {
 		a, b, minus := r.sums[n.args[0]], r.sums[n.args[1]], r.single(r.Const(-1))
 		switch {
-		case n.op == opAdd:
+		case n.op == OpAdd:
 			return r.merge(a, b)
-		case n.op == opSub:
+		case n.op == OpSub:
 			return r.merge(a, r.multiply(minus, b))
-		case n.op == opNeg:
+		case n.op == OpNeg:
 			return r.multiply(minus, a)
-		case n.op == opMul:
+		case n.op == OpMul:
 			return r.multiply(a, b)
-		case n.op == opDiv && !r.isMixed(n.args[1]):
-			return r.multiply(a, r.single(r.apply(opDiv, one, r.total(b))))
+		case n.op == OpDiv && !r.isMixed(n.args[1]):
+			return r.multiply(a, r.single(r.apply(OpDiv, one, r.total(b))))
 		}
 	}
 	for i, a := range n.operands() {
@@ -134,10 +134,10 @@ func (r regrouper) cheapen(n node) Expr {
 	x, _ := r.Value(a)
 	y, _ := r.Value(b)
 	switch {
-	case n.op == opDiv && math.Abs(y) > tiny && math.Abs(y) < huge:
+	case n.op == OpDiv && math.Abs(y) > tiny && math.Abs(y) < huge:
 		return r.Mul(r.Const(1/y), a)
-	case n.op == opPow && (y != math.Trunc(y) || x > 0 && x != 1 && x < huge):
-		return r.apply(opExp, r.Mul(b, r.apply(opLog, a)))
+	case n.op == OpPow && (y != math.Trunc(y) || x > 0 && x != 1 && x < huge):
+		return r.apply(OpExp, r.Mul(b, r.apply(OpLog, a)))
 	}
 	return r.build(n)
 }
@@ -208,10 +208,10 @@ func (r regrouper) total(s sum) Expr {
 func (g *Graph) fuse(roots []Expr) []Expr {
 	typed, uses := g.asTyped(roots), g.uses(roots)
 	return g.rewrite(roots, func(e Expr, n node) Expr {
-		if old := g.nodes[e]; n.op == opAdd && !typed[e] && !g.mayCancel(old.args[0], old.args[1]) {
+		if old := g.nodes[e]; n.op == OpAdd && !typed[e] && !g.mayCancel(old.args[0], old.args[1]) {
 			for i, p := range old.operands() {
-				if product := g.nodes[n.args[i]]; product.op == opMul && uses[p] == 1 && g.class(p) == g.class(e) {
-					return g.intern(newNode(opMulAdd, []Expr{product.args[0], product.args[1], n.args[1-i]}))
+				if product := g.nodes[n.args[i]]; product.op == OpMul && uses[p] == 1 && g.Class(p) == g.Class(e) {
+					return g.Op(OpMulAdd, product.args[0], product.args[1], n.args[1-i])
 				}
 			}
 		}
@@ -223,16 +223,16 @@ func (g *Graph) fuse(roots []Expr) []Expr {
 // equal it should be 0, which it is not if only one of them is rounded.
 func (g *Graph) mayCancel(a, b Expr) bool {
 	p, q := &g.nodes[a], &g.nodes[b]
-	return p.op == opMul && q.op == opMul && g.hasMinus(p) != g.hasMinus(q)
+	return p.op == OpMul && q.op == OpMul && g.hasMinus(p) != g.hasMinus(q)
 }
 
 func (g *Graph) hasMinus(product *node) bool {
 	return slices.ContainsFunc(product.operands(), func(e Expr) bool {
 		n := &g.nodes[e]
 		x, _ := g.Value(e)
-		if n.op == opMul {
+		if n.op == OpMul {
 			x, _ = g.Value(n.args[0])
 		}
-		return n.op == opNeg || x < 0
+		return n.op == OpNeg || x < 0
 	})
 }

@@ -30,27 +30,27 @@ func (g *Graph) simplify(n node) (Expr, bool) {
 	x, leftConst := g.Value(a)
 	y, rightConst := g.Value(b)
 	switch o := n.op; {
-	case o == opAdd && a == zero, o == opMul && a == one:
+	case o == OpAdd && a == zero, o == OpMul && a == one:
 		return b, true
-	case o == opSub && b == zero:
+	case o == OpSub && b == zero:
 		return a, true
-	case o == opSub && a == b && g.isFinite(a), o == opMul && a == zero && g.isFinite(b):
+	case o == OpSub && a == b && g.isFinite(a), o == OpMul && a == zero && g.isFinite(b):
 		return zero, true
-	case o == opNeg && left.op == opNeg:
+	case o == OpNeg && left.op == OpNeg:
 		return left.args[0], true
-	case o == opAdd && left.op == opNeg:
-		return g.apply(opSub, b, left.args[0]), true
-	case o == opAdd && right.op == opNeg:
-		return g.apply(opSub, a, right.args[0]), true
-	case o == opMul && leftConst && right.op == opNeg:
+	case o == OpAdd && left.op == OpNeg:
+		return g.apply(OpSub, b, left.args[0]), true
+	case o == OpAdd && right.op == OpNeg:
+		return g.apply(OpSub, a, right.args[0]), true
+	case o == OpMul && leftConst && right.op == OpNeg:
 		return g.Mul(g.Const(-x), right.args[0]), true
-	case o == opMul && leftConst && x == -1:
-		return g.apply(opNeg, b), true
-	case o == opDiv && rightConst && hasExactInverse(y):
+	case o == OpMul && leftConst && x == -1:
+		return g.apply(OpNeg, b), true
+	case o == OpDiv && rightConst && hasExactInverse(y):
 		return g.Mul(g.Const(1/y), a), true
-	case o == opPow && rightConst:
+	case o == OpPow && rightConst:
 		return g.power(a, y)
-	case o == opSelect && leftConst:
+	case o == OpSelect && leftConst:
 		return n.args[branch(x)], true
 	}
 	return 0, false
@@ -64,7 +64,7 @@ func hasExactInverse(y float64) bool {
 func (g *Graph) power(a Expr, y float64) (Expr, bool) {
 	switch {
 	case y == 0.5:
-		return g.apply(opSqrt, a), true
+		return g.apply(OpSqrt, a), true
 	case y == 0:
 		return one, g.isFinite(a)
 	case y != math.Trunc(y) || math.Abs(y) > maxPower:
@@ -80,7 +80,7 @@ func (g *Graph) power(a Expr, y float64) (Expr, bool) {
 		}
 	}
 	if y < 0 {
-		product = g.apply(opDiv, one, product)
+		product = g.apply(OpDiv, one, product)
 	}
 	return product, true
 }
@@ -104,32 +104,32 @@ func (g *Graph) bound(n node) interval {
 		}
 	}
 	switch n.op {
-	case opConst:
+	case OpConst:
 		x := math.Float64frombits(n.bits)
 		return interval{x, x}
-	case opInput:
+	case OpInput:
 		return interval{-largestInput, largestInput}
-	case opSin, opCos:
+	case OpSin, OpCos:
 		return interval{-1, 1}
-	case opLess, opLessEq, opEqual:
+	case OpLess, OpLessEq, OpEqual:
 		return interval{0, 1}
-	case opSelect:
+	case OpSelect:
 		b, c := g.bounds[n.args[1]], g.bounds[n.args[2]]
 		return interval{min(b.lo, c.lo), max(b.hi, c.hi)}
-	case opAbs:
+	case OpAbs:
 		a := g.bounds[n.args[0]]
 		return interval{0, max(-a.lo, a.hi)}
-	case opDiv:
+	case OpDiv:
 		if b := g.bounds[n.args[1]]; b.lo > 0 || b.hi < 0 {
 			return g.corners(n)
 		}
-	case opMul:
+	case OpMul:
 		product := g.corners(n)
 		if n.args[0] == n.args[1] {
 			product.lo = 0
 		}
 		return product
-	case opNeg, opAdd, opSub, opGap, opMin, opMax, opFloor, opSqrt, opCbrt, opExp, opLog, opAtan, opTanh:
+	case OpNeg, OpAdd, OpSub, OpGap, OpMin, OpMax, OpFloor, OpSqrt, OpCbrt, OpExp, OpLog, OpAtan, OpTanh:
 		return g.corners(n)
 	}
 	return unbounded

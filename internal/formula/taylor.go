@@ -7,18 +7,18 @@ import (
 
 // Degree returns the degree of an output as a polynomial in the inputs, or −1 if it is
 // not written as one. Terms that cancel, as in (x+1)² − x², still count.
-func (f *Function) Degree(output int) int {
+func (f *Formula) Degree(output int) int {
 	const most = 1 << 20 // a chain of squares must not overflow
 	g, root, degrees := f.graph, f.outputs[output].Expr, map[Expr]int{}
-	for _, e := range g.order([]Expr{root}) {
+	for _, e := range g.Order([]Expr{root}) {
 		n := &g.nodes[e]
 		switch a, b := degrees[n.args[0]], degrees[n.args[1]]; {
-		case n.op == opConst:
-		case n.op == opInput:
+		case n.op == OpConst:
+		case n.op == OpInput:
 			degrees[e] = 1
-		case n.op == opAdd, n.op == opSub, n.op == opGap, n.op == opNeg, n.op == opDiv && b == 0 && n.args[1] != zero:
+		case n.op == OpAdd, n.op == OpSub, n.op == OpGap, n.op == OpNeg, n.op == OpDiv && b == 0 && n.args[1] != zero:
 			degrees[e] = max(a, b)
-		case n.op == opMul:
+		case n.op == OpMul:
 			degrees[e] = min(a+b, most)
 		default:
 			return -1
@@ -29,24 +29,24 @@ func (f *Function) Degree(output int) int {
 
 // Taylor returns the value of an output at a point, and its exact first and second derivatives
 // in every input. A derivative that may not exist, at a kink or a jump, is NaN or infinite.
-func (f *Function) Taylor(in []float64, output int) (value float64, gradient []float64, hessian [][]float64) {
+func (f *Formula) Taylor(in []float64, output int) (value float64, gradient []float64, hessian [][]float64) {
 	g, root := f.graph, f.outputs[output].Expr
 	values, jets := g.evaluate(root, in), map[Expr]jet{}
-	for _, e := range g.order([]Expr{root}) {
+	for _, e := range g.Order([]Expr{root}) {
 		n := &g.nodes[e]
 		x, result := n.gather(values), newJet(len(in))
 		a, b := jets[n.args[0]], jets[n.args[1]]
 		switch {
-		case n.op == opConst:
-		case n.op == opInput:
+		case n.op == OpConst:
+		case n.op == OpInput:
 			result.first[n.bits] = 1
-		case n.op == opSelect && a.isFlat():
+		case n.op == OpSelect && a.isFlat():
 			result = jets[n.args[branch(x[0])]]
-		case n.op == opSelect:
+		case n.op == OpSelect:
 			result.join(b, jets[n.args[2]], x[1] == x[2])
-		case (n.op == opMin || n.op == opMax) && x[0] == x[1]:
+		case (n.op == OpMin || n.op == OpMax) && x[0] == x[1]:
 			result.join(a, b, true)
-		case n.op == opMin || n.op == opMax || n.op == opOrElse:
+		case n.op == OpMin || n.op == OpMax || n.op == OpOrElse:
 			if result = b; values[e] == x[0] {
 				result = a
 			}
@@ -145,32 +145,32 @@ func (n *node) partials(x [maxArgs]float64, y float64) (d partials) {
 		return partials{[maxArgs]float64{steep(da), steep(db)}, [maxArgs][maxArgs]float64{{steep(daa), steep(dab)}, {steep(dab), steep(dbb)}}}
 	}
 	switch n.op {
-	case opLookup:
+	case OpLookup:
 		return n.lookup.partials(x)
-	case opAdd:
+	case OpAdd:
 		return binary(1, 1, 0, 0, 0)
-	case opSub, opGap:
+	case OpSub, OpGap:
 		return binary(1, -1, 0, 0, 0)
-	case opMul:
+	case OpMul:
 		return binary(b, a, 0, 1, 0)
-	case opDiv:
+	case OpDiv:
 		return binary(1/b, -y/b, 0, -1/(b*b), 2*y/(b*b))
-	case opPow:
+	case OpPow:
 		log, lower := math.Log(a), math.Pow(a, b-1)
 		return binary(b*lower, y*log, b*(b-1)*math.Pow(a, b-2), lower*(1+b*log), y*log*log)
-	case opAtan2:
+	case OpAtan2:
 		r := a*a + b*b
 		return binary(b/r, -a/r, -2*a*b/(r*r), (a*a-b*b)/(r*r), 2*a*b/(r*r))
-	case opMod, opLess, opLessEq, opEqual:
+	case OpMod, OpLess, OpLessEq, OpEqual:
 		switch {
-		case n.op == opMod && y != 0:
+		case n.op == OpMod && y != 0:
 			return binary(1, -math.Round((a-y)/b), 0, 0, 0)
-		case n.op == opMod || a == b:
+		case n.op == OpMod || a == b:
 			return binary(jump, jump, jump, jump, jump)
 		}
 		return d
 	}
-	if n.op == opAbs && a == 0 {
+	if n.op == OpAbs && a == 0 {
 		d.first[0], d.second[0][0] = kink, kink
 		return d
 	}
@@ -179,43 +179,43 @@ func (n *node) partials(x [maxArgs]float64, y float64) (d partials) {
 }
 
 // slopes returns the first two derivatives of a unary operation at a, where its value is y.
-func slopes(o op, a, y float64) (first, second float64) {
+func slopes(o Op, a, y float64) (first, second float64) {
 	switch o {
-	case opNeg:
+	case OpNeg:
 		return -1, 0
-	case opAbs:
+	case OpAbs:
 		return math.Copysign(1, a), 0
-	case opFloor:
+	case OpFloor:
 		if a == y {
 			return jump, jump
 		}
 		return 0, 0
-	case opSqrt:
+	case OpSqrt:
 		return 0.5 / y, -0.25 / (a * y)
-	case opCbrt:
+	case OpCbrt:
 		return 1 / (3 * y * y), -2 / (9 * a * y * y)
-	case opExp:
+	case OpExp:
 		return y, y
-	case opLog:
+	case OpLog:
 		return 1 / a, -1 / (a * a)
-	case opSin:
+	case OpSin:
 		return math.Cos(a), -y
-	case opCos:
+	case OpCos:
 		return -math.Sin(a), -y
-	case opTan:
+	case OpTan:
 		return 1 + y*y, 2 * y * (1 + y*y)
-	case opAsin, opAcos:
-		if first = 1 / math.Sqrt(1-a*a); o == opAcos {
+	case OpAsin, OpAcos:
+		if first = 1 / math.Sqrt(1-a*a); o == OpAcos {
 			first = -first
 		}
 		return first, first * a / (1 - a*a)
-	case opAtan:
+	case OpAtan:
 		return 1 / (1 + a*a), -2 * a / ((1 + a*a) * (1 + a*a))
-	case opSinh:
+	case OpSinh:
 		return math.Cosh(a), y
-	case opCosh:
+	case OpCosh:
 		return math.Sinh(a), y
-	default: // opTanh
+	default: // OpTanh
 		return 1 - y*y, -2 * y * (1 - y*y)
 	}
 }

@@ -83,8 +83,8 @@ func choose(cond, a, b float64) float64 {
 	return b
 }
 
-// mask returns the index mask that keeps a uniform operand within its length.
-func mask(a []float64) int {
+// Mask returns the index mask that keeps a uniform operand within its length.
+func Mask(a []float64) int {
 	if len(a) == Lanes {
 		return Lanes - 1
 	}
@@ -92,21 +92,21 @@ func mask(a []float64) int {
 }
 
 func map1(dst, a []float64, f func(x float64) float64) {
-	ma := mask(a)
+	ma := Mask(a)
 	for i := range dst {
 		dst[i] = f(a[i&ma])
 	}
 }
 
 func map2(dst, a, b []float64, f func(x, y float64) float64) {
-	ma, mb := mask(a), mask(b)
+	ma, mb := Mask(a), Mask(b)
 	for i := range dst {
 		dst[i] = f(a[i&ma], b[i&mb])
 	}
 }
 
 func map3(dst, a, b, c []float64, f func(x, y, z float64) float64) {
-	ma, mb, mc := mask(a), mask(b), mask(c)
+	ma, mb, mc := Mask(a), Mask(b), Mask(c)
 	for i := range dst {
 		dst[i] = f(a[i&ma], b[i&mb], c[i&mc])
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.org/costogo/internal/formula"
+	"example.org/costogo/internal/formula/cpu"
 )
 
 // readPlant reads the next state and the cost of a step.
@@ -25,7 +26,7 @@ func (r *reader) readPlant() {
 		}
 		outputs[i] = formula.Output{Name: key + " of " + s.Name, Expr: next[i]}
 	}
-	r.Problem.Next = r.graph.Compile(outputs...)
+	r.Problem.Next = cpu.New(r.graph.Compile(outputs...))
 }
 
 func (r *reader) readCost() {

@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"example.org/costogo/internal/formula"
+	"example.org/costogo/internal/formula/cpu"
 	"example.org/costogo/solver"
 )
 
@@ -124,7 +125,7 @@ func (r *reader) readDiscount(e *entry) float64 {
 }
 
 func (r *reader) compile(name string, e formula.Expr) solver.Function {
-	return r.graph.Compile(formula.Output{Name: name, Expr: e})
+	return cpu.New(r.graph.Compile(formula.Output{Name: name, Expr: e}))
 }
 
 // readEnd reads the goal and the horizon, and what holds when a run ends there.
@@ -172,7 +173,7 @@ func (r *reader) readConstraints(key string, parse func(*entry) formula.Expr) (f
 		}
 	}
 	for _, part := range parts {
-		functions = append(functions, r.graph.Compile(part))
+		functions = append(functions, cpu.New(r.graph.Compile(part)))
 	}
 	return functions
 }
@@ -219,7 +220,7 @@ func (r *reader) readSettings(table *entry) {
 		for i, item := range e.each() {
 			law = append(law, formula.Output{Name: "start_policy of " + r.Problem.Controls[i].Name, Expr: r.ofState(item, formula.Number)})
 		}
-		s.StartPolicy = r.graph.Compile(law...)
+		s.StartPolicy = cpu.New(r.graph.Compile(law...))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.org/costogo/internal/formula"
+	"example.org/costogo/internal/formula/cpu"
 	"example.org/costogo/solver"
 )
 
@@ -24,7 +25,7 @@ type mapping struct {
 }
 
 type columnFormula struct {
-	*formula.Function
+	*cpu.Function
 	reads []string
 }
 
@@ -53,7 +54,7 @@ func newMapping(p *solver.Problem, texts map[string]string) (*mapping, error) {
 
 // compileColumn takes every name in a formula for a column.
 func compileColumn(text string) (f columnFormula, err error) {
-	graph := formula.NewGraph(solver.Shape{States: 1})
+	graph := formula.NewGraph(formula.Shape{States: 1})
 	_, err = graph.Parse(text, formula.Either, &formula.Scope{Resolve: func(name string) (formula.Term, bool) {
 		isColumn := formula.CheckName(name) == nil
 		if isColumn && !slices.Contains(f.reads, name) {
@@ -65,7 +66,7 @@ func compileColumn(text string) (f columnFormula, err error) {
 		err = errors.New("it names no column")
 	}
 	if err == nil {
-		f.Function, err = formula.New(text, f.reads)
+		f.Function, err = cpu.Parse(text, f.reads)
 	}
 	return f, err
 }

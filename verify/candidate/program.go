@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.org/costogo/internal/formula"
+	"example.org/costogo/internal/formula/cpu"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
 )
@@ -85,10 +85,10 @@ func Inputs(p *solver.Problem, texts []string) (func(states [][]float64) ([][]fl
 	if err != nil {
 		return nil, err
 	}
-	functions := make([]*formula.Function, len(texts))
+	functions := make([]*cpu.Function, len(texts))
 	for j, text := range texts {
 		var err error
-		if functions[j], err = formula.New(text, m.states); err != nil {
+		if functions[j], err = cpu.Parse(text, m.states); err != nil {
 			return nil, fmt.Errorf("the input %s: %w", excerpt(text), err)
 		}
 	}

@@ -1,4 +1,4 @@
-package formula
+package cpu
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"example.org/costogo/internal/formula"
 	"example.org/costogo/internal/vec"
-	"example.org/costogo/solver"
 )
 
 // A sample is a formula, and the same as a Go function.
@@ -52,14 +52,106 @@ func samples(rng *rand.Rand, count int) []sample {
 	return pool
 }
 
-func compileAll(t testing.TB, texts ...string) *Function {
-	g := NewGraph(shape)
-	var outputs []Output
-	for _, text := range texts {
-		from, e := mustParse(t, text, Number)
-		outputs = append(outputs, Output{text, g.adopt(from, []Expr{e})[0]})
+// The inputs of the tests: two states, two controls, a noise and the step number.
+var (
+	shape   = formula.Shape{States: 2, Controls: 2, Noises: 1}
+	names   = []string{"x", "y", "u", "v", "w", "k"}
+	lookups = map[string]*formula.Lookup{
+		"line":  {Name: "line", Axes: [][]float64{{0, 0.1, 0.3}}, Values: []float64{1, 2, 0}},
+		"sheet": {Name: "sheet", Axes: [][]float64{{-4, 1, 4}, {-4, 4}}, Values: []float64{-3, -11, -13, 19, -19, 37}}, // 1 + 2a + 3b + ab
 	}
-	return g.Compile(outputs...)
+)
+
+func compile(t testing.TB, texts ...string) *Function {
+	g := formula.NewGraph(shape)
+	var outputs []formula.Output
+	for _, text := range texts {
+		term, err := g.Parse(text, formula.Either, &formula.Scope{Names: names, Lookups: lookups, Resolve: func(name string) (formula.Term, bool) {
+			i := slices.Index(names, name)
+			return formula.Term{Expr: g.Input(max(i, 0))}, i >= 0
+		}})
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		outputs = append(outputs, formula.Output{Name: text, Expr: term.Expr})
+	}
+	return New(g.Compile(outputs...))
+}
+
+func at(f *Function, in ...float64) float64 {
+	return f.Rows([][]float64{append(in, make([]float64, len(names))...)})[0]
+}
+
+func near(a, b, tolerance float64) bool {
+	return a == b || math.IsNaN(a) && math.IsNaN(b) || !math.IsInf(b, 0) && math.Abs(a-b) <= tolerance*(1+math.Abs(b))
+}
+
+func TestKernelsAgreeWithTheScalarOperations(t *testing.T) {
+	special := []float64{0, 1, -1, 0.3, -2.5, 700, 1e-300, math.Inf(1), math.Inf(-1), math.NaN()}
+	for op, k := range kernels {
+		unary, binary := op.Scalar()
+		for _, a := range special {
+			for _, b := range special {
+				got, want := make([]float64, vec.Lanes), 0.0
+				switch {
+				case unary != nil:
+					k.unary(got, vec.Uniform(a))
+					want = unary(a)
+				case binary != nil:
+					k.binary(got, vec.Uniform(a), vec.Uniform(b))
+					want = binary(a, b)
+				}
+				if !near(got[0], want, 1e-15) { // the transcendental kernels are good to an ulp or two
+					t.Errorf("operation %d of %v and %v is %v, want %v", op, a, b, got[0], want)
+				}
+			}
+		}
+	}
+}
+
+// counted is the opaque function 2·x, which counts its runs.
+type counted struct{ runs *int }
+
+func (counted) Reads(int) formula.Inputs { return 1 }
+
+func (c counted) Bind(formula.Shape) formula.Evaluator {
+	return func(in [][]float64, _ formula.Inputs, n int) [][]float64 {
+		*c.runs++
+		out := make([]float64, n)
+		vec.Add(out, in[0], in[0])
+		return [][]float64{out}
+	}
+}
+
+func TestGroupsRunOnDemandAndOnlyWhatChanged(t *testing.T) {
+	g, runs := formula.NewGraph(shape), 0
+	x, u := g.Input(0), g.Input(2)
+	twice := g.Call(counted{&runs}, formula.Shape{States: 1, Controls: 1, Outputs: 1}, []formula.Expr{x, u})[0]
+	m := Compile(g, []formula.Expr{g.Add(x, u)}, []formula.Expr{g.Mul(twice, u)}, []formula.Expr{twice}).NewMachine()
+	for _, c := range []struct {
+		x, u    float64
+		changed formula.Inputs
+		group   int
+		want    float64
+		runs    int
+	}{
+		{1, 10, formula.AllInputs, 0, 11, 0}, {1, 10, 0, 1, 20, 1}, {1, 30, 1 << 2, 1, 60, 1},
+		{4, 30, 1, 0, 34, 1}, {4, 5, 1 << 2, 1, 40, 2},
+	} {
+		m.Set([][]float64{vec.Uniform(c.x), nil, vec.Uniform(c.u)}, c.changed, 16)
+		if got := m.Run(c.group)[0]; len(got) != 16 || got[15] != c.want || runs != c.runs {
+			t.Errorf("%+v: got %v after %d runs", c, got, runs)
+		}
+	}
+	if got := m.Run(2)[0][0]; got != 8 || runs != 2 {
+		t.Errorf("a group that shares the call gives %v after %d runs", got, runs)
+	}
+}
+
+func ExampleParse() {
+	f, _ := Parse("cos(θ) + ω^2/2", []string{"θ", "ω"})
+	fmt.Println(f.Rows([][]float64{{0, 1}, {0, 2}}))
+	// Output: [1.5 3]
 }
 
 // trials returns how many random cases to draw: fewer in a short run.
@@ -88,12 +180,12 @@ func TestBatchesAgreeWithGo(t *testing.T) {
 	for range trials(400) {
 		pool := samples(rng, 12)
 		chosen := []sample{pool[len(pool)-1], pool[rng.IntN(len(pool))], pool[rng.IntN(len(pool))], {"2", func([]float64) float64 { return 2 }}}
-		f := compileAll(t, chosen[0].text, chosen[1].text, chosen[2].text, chosen[3].text)
+		f := compile(t, chosen[0].text, chosen[1].text, chosen[2].text, chosen[3].text)
 		evaluate, in, n := f.Bind(shape), make([][]float64, len(names)), 0
 		for call := range 12 {
-			changed := solver.Inputs(1<<rng.IntN(len(in)) | 1<<rng.IntN(len(in)+4))
+			changed := formula.Inputs(1<<rng.IntN(len(in)) | 1<<rng.IntN(len(in)+4))
 			if call%6 == 0 {
-				changed, n = solver.AllInputs, []int{8, 16, 40, vec.Batch}[rng.IntN(4)]
+				changed, n = formula.AllInputs, []int{8, 16, 40, vec.Batch}[rng.IntN(4)]
 			}
 			lane, point, alone := rng.IntN(n), make([]float64, len(in)), make([][]float64, len(in))
 			for i := range in {
@@ -103,7 +195,7 @@ func TestBatchesAgreeWithGo(t *testing.T) {
 				point[i] = in[i][lane%len(in[i])]
 				alone[i] = vec.Uniform(point[i])
 			}
-			afresh := f.Bind(shape)(alone, solver.AllInputs, vec.Lanes)
+			afresh := f.Bind(shape)(alone, formula.AllInputs, vec.Lanes)
 			for j, got := range evaluate(in, changed, n) {
 				// Twelve products deep, rounding grows to some hundreds of units in the last place.
 				if want := chosen[j].f(point); len(got) != n || got[lane] != afresh[j][0] || !near(got[lane], want, 1e-12) {
@@ -116,7 +208,7 @@ func TestBatchesAgreeWithGo(t *testing.T) {
 
 func TestResultsOutliveTheInputs(t *testing.T) {
 	x := slices.Repeat([]float64{1}, 16)
-	out := compile(t, "x").Bind(shape)([][]float64{x}, solver.AllInputs, len(x))
+	out := compile(t, "x").Bind(shape)([][]float64{x}, formula.AllInputs, len(x))
 	if clear(x); out[0][9] != 1 {
 		t.Error("the result is the caller's own column")
 	}
@@ -150,7 +242,7 @@ func TestBrittleOperandsKeepTheirRounding(t *testing.T) {
 }
 
 func TestReadsAreExact(t *testing.T) {
-	for text, want := range map[string]solver.Inputs{
+	for text, want := range map[string]formula.Inputs{
 		"2": 0, "y*v + k": 0b101010, "x + 0*u": 1, "x + u - u": 1, "1 > 2 ? u : w": 0b10000, "0*sqrt(u)": 0b100,
 	} {
 		if got := compile(t, text).Reads(0); got != want {
@@ -179,9 +271,9 @@ func TestWorkLeftForEachPair(t *testing.T) {
 		{[]string{"(x + u)^2 + y"}, 2},
 		{cartPole, 2},
 	} {
-		f, got := compileAll(t, c.texts...), 0
+		f, got := compile(t, c.texts...), 0
 		for _, s := range f.program.stages {
-			if slow := f.graph.slow; s.class&slow != 0 && s.class != slow {
+			if slow := ^formula.Inputs(0b11100); s.class&slow != 0 && s.class != slow {
 				got += len(s.instructions)
 			}
 		}
@@ -192,7 +284,7 @@ func TestWorkLeftForEachPair(t *testing.T) {
 }
 
 // sweeper returns a function that runs f for one more control over a full batch of states.
-func sweeper(f *Function) func(solver.Inputs) {
+func sweeper(f *Function) func(formula.Inputs) {
 	in := make([][]float64, len(names))
 	for i := range in {
 		in[i] = vec.Uniform(0.5)
@@ -202,12 +294,12 @@ func sweeper(f *Function) func(solver.Inputs) {
 		in[0][i] = float64(i+1) / vec.Batch
 	}
 	evaluate := f.Bind(shape)
-	return func(changed solver.Inputs) { evaluate(in, changed, vec.Batch) }
+	return func(changed formula.Inputs) { evaluate(in, changed, vec.Batch) }
 }
 
 func TestEvaluationDoesNotAllocate(t *testing.T) {
-	sweep := sweeper(compileAll(t, append(cartPole, "sheet(x, u) + tanh(u) + mod(x, u)", "v")...))
-	if allocations := testing.AllocsPerRun(10, func() { sweep(solver.AllInputs); sweep(1 << 2) }); allocations != 0 {
+	sweep := sweeper(compile(t, append(cartPole, "sheet(x, u) + tanh(u) + mod(x, u)", "v")...))
+	if allocations := testing.AllocsPerRun(10, func() { sweep(formula.AllInputs); sweep(1 << 2) }); allocations != 0 {
 		t.Errorf("%v allocations", allocations)
 	}
 }
@@ -223,7 +315,7 @@ func BenchmarkPair(b *testing.B) {
 		"tanh":     {"tanh(x + u)"},
 	} {
 		b.Run(name, func(b *testing.B) {
-			sweep := sweeper(compileAll(b, texts...))
+			sweep := sweeper(compile(b, texts...))
 			for b.Loop() {
 				sweep(1 << 2)
 			}
