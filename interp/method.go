@@ -4,6 +4,8 @@ package interp
 import (
 	"fmt"
 	"slices"
+
+	"example.org/costogo/internal/stencil"
 )
 
 // A Method is a way to interpolate.
@@ -11,10 +13,10 @@ type Method uint8
 
 const (
 	// Multilinear interpolation is monotone, and of second order.
-	Multilinear Method = iota
+	Multilinear = Method(stencil.Multilinear)
 	// Cubic is four-point Lagrange interpolation on each axis, of fourth order.
 	// It is not monotone, so cells whose data are not smooth stay multilinear.
-	Cubic
+	Cubic = Method(stencil.Cubic)
 )
 
 var methodNames = []string{"multilinear", "cubic"}

@@ -6,12 +6,13 @@ import (
 	"math"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/stencil"
 	"example.org/costogo/internal/vec"
 )
 
 // A Table interpolates values given at the nodes of a grid. It is safe for concurrent use.
 type Table struct {
-	layout   *Layout
+	layout   *stencil.Layout
 	stored   []float64
 	rough    grid.Set
 	isLinear bool // whatever the layout's method
@@ -33,14 +34,14 @@ func Build(g grid.Grid, m Method, fill func(values []float64) error) (*Table, er
 	if len(g) == 0 || g.Len() == 0 || fill == nil {
 		return nil, errors.New("interp: there are no nodes, or no values")
 	}
-	t := &Table{layout: NewLayout(g, m)}
+	t := &Table{layout: stencil.NewLayout(g, stencil.Method(m))}
 	t.stored = t.layout.New()
 	if err := fill(t.stored[:g.Len()]); err != nil {
 		return nil, err
 	}
 	var kinks grid.Set
 	if m == Cubic {
-		kinks = Kinks(g, t.stored[:g.Len()])
+		kinks = stencil.Kinks(g, t.stored[:g.Len()])
 	}
 	t.layout.Wrap(t.stored)
 	t.rough = t.layout.RoughCells(t.stored, kinks)
@@ -81,7 +82,7 @@ func (t *Table) AtEach(points [][]float64) []float64 {
 			r.Values(dst, t.stored, s, t.rough)
 		}
 		for i, x := range batch {
-			if dst[i] > Finite {
+			if dst[i] > stencil.Finite {
 				dst[i] = math.Inf(1)
 			}
 			for d := 0; stray && d < len(s); d++ {

@@ -4,16 +4,15 @@ import (
 	"math"
 
 	"example.org/costogo/internal/formula"
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/internal/vec"
 )
 
 // A Point is the argument of a plant's Go functions, which must not change or keep it.
-type Point struct {
-	X []float64 // state
-	U []float64 // control
-	W []float64 // the draw of each noise
-	K int       // step number, from 0, where there is a horizon
-}
+//
+//	X, U, W []float64 // the state, the control, and the draw of each noise
+//	K       int       // the step number, from 0, where there is a horizon
+type Point = plant.Point
 
 // A Func is a [Function] with one output, such as a cost. Like every Go
 // function of a problem, it is called from several goroutines at once. If it
@@ -45,11 +44,9 @@ const AllInputs = formula.AllInputs
 // Inputs outside changed are as in the previous call. The result has a column of n numbers for each output.
 type Evaluator = formula.Evaluator
 
-// An Explainer is a [Function] that can say why it is not a number at a point,
-// given as one number per input.
-type Explainer interface {
-	Explain(in []float64) string
-}
+// An Explainer is a [Function] that can say why it is not a number at a point, given as one
+// number per input. Its method is Explain(in []float64) string.
+type Explainer = plant.Explainer
 
 // Reads returns [AllInputs]; see [Reading].
 func (Func) Reads(int) Inputs { return AllInputs }
@@ -70,15 +67,16 @@ func (f VectorFunc) Bind(s Shape) Evaluator {
 	numbers := make([]float64, step+s.Outputs, step+s.Outputs+2*vec.Lanes)
 	args, results := numbers[:step], numbers[step:]
 	p := &Point{X: args[:s.States:s.States], U: args[s.States : step-s.Noises : step-s.Noises], W: args[step-s.Noises : step : step]}
-	out := columns(s.Outputs)
+	out := vec.Columns(s.Outputs)
 	unset := math.NaN() // so that an output that f leaves out is an error, and not the last point's
-	fill(results, unset)
+	plant.Fill(results, unset)
 	varying := make([]int, 0, step)
 	return func(in [][]float64, _ Inputs, n int) [][]float64 {
-		resize(out, n)
+		vec.Resize(out, n)
 		p.K, varying = int(in[step][0]), varying[:0]
 		for j, column := range in[:step] {
-			if args[j] = column[0]; len(column) == n {
+			args[j] = column[0]
+			if len(column) == n {
 				varying = append(varying, j)
 			}
 		}
@@ -96,9 +94,14 @@ func (f VectorFunc) Bind(s Shape) Evaluator {
 	}
 }
 
-// Reading declares that output i of f depends on reads[i] alone, which lets the
-// engine do less. A declaration that leaves out an input gives wrong answers.
-func Reading(f Function, reads ...Inputs) Function { return declared{f, reads} }
+// Reading declares that output i of f depends on reads[i] alone, which lets the engine
+// do less. A true declaration changes no result; one that leaves out an input gives wrong answers.
+func Reading(f Function, reads ...Inputs) Function {
+	if plant.IsNil(f) {
+		return Func(nil) // which [Problem.Validate] refuses
+	}
+	return declared{f, reads}
+}
 
 type declared struct {
 	Function
@@ -110,32 +113,4 @@ func (d declared) Reads(output int) Inputs {
 		return AllInputs
 	}
 	return d.reads[output]
-}
-
-// isNil reports whether f is nil, or is one of this package's functions made from nil.
-func isNil(f Function) bool {
-	switch f := f.(type) {
-	case Func:
-		return f == nil
-	case VectorFunc:
-		return f == nil
-	case declared:
-		return isNil(f.Function)
-	}
-	return f == nil
-}
-
-// columns returns count columns with room for a batch.
-func columns(count int) [][]float64 {
-	all, out := make([]float64, count*vec.Batch), make([][]float64, count)
-	for j := range out {
-		out[j] = all[j*vec.Batch : (j+1)*vec.Batch : (j+1)*vec.Batch]
-	}
-	return out
-}
-
-func resize(columns [][]float64, n int) {
-	for j := range columns {
-		columns[j] = columns[j][:n]
-	}
 }

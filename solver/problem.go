@@ -1,20 +1,19 @@
 package solver
 
 import (
-	"fmt"
-
-	"example.org/costogo/grid"
+	"example.org/costogo/internal/mesh"
+	"example.org/costogo/internal/plant"
 )
 
 // The limits on the size of a problem.
 const (
-	MaxStates        = 8
-	MaxControls      = 4
-	MaxNoises        = 4
-	MaxDraws         = 4096      // combinations of noise values
-	MaxControlPoints = 1 << 20   // combinations of control points
-	MaxHorizon       = 1_000_000 // steps
-	MaxNodes         = 1 << 30
+	MaxStates        = plant.MaxStates       // 8
+	MaxControls      = plant.MaxControls     // 4
+	MaxNoises        = plant.MaxNoises       // 4
+	MaxDraws         = plant.MaxDraws        // 4096 combinations of noise values
+	MaxHorizon       = plant.MaxHorizon      // a million steps
+	MaxControlPoints = mesh.MaxControlPoints // 2²⁰ combinations of control points
+	MaxNodes         = mesh.MaxNodes         // 2³⁰
 )
 
 // A Problem is a plant x' = F(x, u, w) and a cost U(x, u, w), whose expected
@@ -40,7 +39,8 @@ type Problem struct {
 	Maximize bool
 	// Discount is in (0, 1]; 0 stands for 1.
 	Discount float64
-	// Equilibrium is the zero-cost rest point, states and then controls; nil stands for the origin.
+	// Equilibrium is the zero-cost rest point, states and then controls. If it is nil, that is
+	// the origin, with each control at its allowed value nearest to 0.
 	Equilibrium []float64
 
 	Constraints         []Function // on state and control, at every step and for every draw
@@ -51,60 +51,66 @@ type Problem struct {
 }
 
 // A State is one coordinate of the state, and the nodes at which answers are wanted.
-type State struct {
-	Name     string
-	Min, Max float64
-	Points   int       // 0 lets the solver choose
-	Log      bool      // space the nodes evenly in the logarithm
-	Values   []float64 // explicit nodes, in place of Points; and of Min and Max, unless the axis wraps
-	Edge     grid.Edge
-}
+//
+//	Name     string
+//	Min, Max float64
+//	Points   int       // 0 lets the solver choose
+//	Log      bool      // space the nodes evenly in the logarithm
+//	Values   []float64 // explicit nodes, in place of Points; and of Min and Max, unless the axis wraps
+//	Edge     grid.Edge
+type State = plant.State
 
 // A Control is one input of the plant.
-type Control struct {
-	Name string
-	// Min and Max are hard limits, and may be infinite. Both 0 stands for no limits.
-	Min, Max float64
-	Points   int       // samples of the range; 0 lets the solver choose
-	Log      bool      // space the samples evenly in the logarithm
-	Values   []float64 // the only values allowed, in place of all the above
-}
+//
+//	Name     string
+//	Min, Max float64   // hard limits, which may be infinite; both 0 stands for none
+//	Points   int       // samples of the range; 0 lets the solver choose
+//	Log      bool      // space the samples evenly in the logarithm
+//	Values   []float64 // the only values allowed, in place of all the above
+type Control = plant.Control
 
 // A Noise is a random input, drawn anew at each step after the control is chosen.
-// It takes Values with probabilities Weights or, where there are none, is normal.
-type Noise struct {
-	Name            string
-	Values, Weights []float64
-	Mean, SD        float64
-	Points          int // of Gauss–Hermite quadrature, for a normal noise; 0 stands for 5
+//
+//	Name            string
+//	Values, Weights []float64 // its values and their probabilities; if there are none, it is normal
+//	Mean, SD        float64
+//	Points          int       // of Gauss–Hermite quadrature, for a normal noise; 0 stands for 5
+type Noise = plant.Noise
+
+// A ProblemError says what is wrong with a [Problem] or its [Settings], in its Message. Its Key names the part at fault as a
+// problem file does, counting from 0: "discount", "state.1.range", "solver.sweeps". That is empty if no one part is.
+type ProblemError = plant.Error
+
+func (p *Problem) plant() *plant.Plant { return (*plant.Plant)(p) }
+
+// Validate returns a [*ProblemError] if the problem is malformed. [Solve] calls it.
+func (p *Problem) Validate() error { return p.plant().Validate() }
+
+// CheckFunction returns a [*ProblemError] with that name unless f, a function of the
+// problem's inputs, has that many outputs. A nil f stands for none, and is no fault.
+func (p *Problem) CheckFunction(name string, f Function, outputs int) error {
+	return p.plant().CheckFunction(name, f, outputs)
 }
 
 // Shape returns the shape of a function of the problem's inputs with that many outputs.
-func (p *Problem) Shape(outputs int) Shape {
-	return Shape{States: len(p.States), Controls: len(p.Controls), Noises: len(p.Noises), Outputs: outputs}
-}
+func (p *Problem) Shape(outputs int) Shape { return p.plant().Shape(outputs) }
 
 // Gamma returns the discount factor in force.
-func (p *Problem) Gamma() float64 {
-	if p.Discount == 0 {
-		return 1
-	}
-	return p.Discount
-}
+func (p *Problem) Gamma() float64 { return p.plant().Gamma() }
 
 // IsRegulator reports whether the problem is of the paper's kind: no discount, goal or horizon.
-func (p *Problem) IsRegulator() bool { return p.Gamma() == 1 && p.Goal == nil && p.Horizon == 0 }
+func (p *Problem) IsRegulator() bool { return p.plant().IsRegulator() }
 
-// A ProblemError says what is wrong with a [Problem] or its [Settings].
-type ProblemError struct {
-	// Key names the part at fault as a problem file does, counting from 0: "discount",
-	// "state.1.range", "solver.sweeps". It is empty if no one part is.
-	Key     string
-	Message string
+// Draws returns the quadrature by which expectations are taken: every combination
+// of noise values, with its probability. Without noise that is one empty draw.
+func (p *Problem) Draws() (draws [][]float64, weights []float64) {
+	q := p.plant().Quadrature()
+	return q.Draws, q.Weights
 }
 
-func (e *ProblemError) Error() string { return e.Message }
-
-func problemErrorf(key, format string, args ...any) error {
-	return &ProblemError{key, fmt.Sprintf(format, args...)}
+// Apply evaluates f, a function of the problem's inputs with that many outputs, at each point.
+// A nil U or W stands for zeros. It returns a row of outputs for each point.
+// An input that a point lacks is NaN, and so is an output that f lacks.
+func (p *Problem) Apply(f Function, outputs int, points []Point) [][]float64 {
+	return p.plant().Apply(f, outputs, points)
 }

@@ -1,177 +1,136 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"runtime"
-	"slices"
-	"sync"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/internal/team"
+	"example.org/costogo/internal/bellman"
+	"example.org/costogo/internal/plant"
+	"example.org/costogo/internal/pool"
+	"example.org/costogo/internal/stencil"
 	"example.org/costogo/internal/vec"
-	"example.org/costogo/interp"
 )
 
-// A query is a solution's operator, made ready for one call of one of its methods.
-type query struct {
-	crew
-	stage *stage // that the critic came from
-}
+// A Transition is one step of the true plant.
+//
+//	Next     []float64 // after wraps and clamps
+//	Cost     float64   // in the problem's own sign
+//	Done     bool      // the goal holds at Next, or the horizon is reached
+//	Terminal float64   // the terminal cost at Next if Done, not discounted
+//	Feasible bool      // no constraint, wall or control limit is broken, and nothing is NaN
+type Transition = plant.Transition
 
-// A queryCache keeps what a run of queries, such as a rollout, would otherwise make anew at every step.
-type queryCache struct {
-	sync.Mutex
-	operator *operator // on the whole box
-	stages   []*stage  // the last two used
-	windows  int       // how many calls have asked for a window
-	idle     sync.Pool // of *query
-}
-
-// A lookup says which table a query at step k needs.
-type lookup int
-
-const (
-	ownTable  lookup = iota // that of step k
-	nextTable               // that on the right side of step k's Bellman equation
-	noTable
-)
-
-func (s *Solution) wholeOperator() *operator {
-	s.cache.Lock()
-	defer s.cache.Unlock()
-	if s.cache.operator == nil {
-		s.cache.operator = newOperator(&s.Problem, s.Box, s.Scheme, newQuadrature(s.Problem.Noises))
+// Step runs the true plant for step k from each state under its control and its
+// draw of the noises. draws may be nil if there are none.
+func (s *Solution) Step(k int, states, controls, draws [][]float64) ([]Transition, error) {
+	if s == nil || len(s.Box) != len(s.Problem.States) { // it needs no tables
+		return nil, errNoTables
 	}
-	return s.cache.operator
-}
-
-// newQuery returns a query for step k that looks up values within w.
-func (s *Solution) newQuery(k int, w grid.Window, need lookup) (*query, error) {
-	if err := s.checkStep(k); err != nil {
+	err := s.checkPairs(k, states, controls)
+	if noises := len(s.Problem.Noises); err == nil && noises > 0 {
+		err = checkRows("draw", draws, len(states), noises)
+	}
+	if err != nil {
 		return nil, err
 	}
-	o, whole := *s.wholeOperator(), w.Len() == s.Box.Len()
-	o.k, o.precision = k, 1e-15*s.Largest
-	q := &query{crew: crew{operator: new(operator)}}
-	if !whole {
-		o.layout = interp.NewLayout(s.Box.Crop(w), s.Scheme.Interpolation)
-	} else if idle, ok := s.cache.idle.Get().(*query); ok {
-		q = idle
-	}
-	if need == nextTable && s.Problem.Horizon > 0 {
-		k++
-	}
-	if need != noTable && k < s.Steps() {
-		st, err := s.stage(k, w, o.layout)
-		if err != nil {
-			return nil, err
-		}
-		o.critic, q.stage = st.critic, st
-	}
-	o.Beyond.Fatal = o.Beyond.Fatal && need != noTable // the true plant knows no box
-	*q.operator = o
-	return q, nil
+	T := s.operator(k).Unboxed().On(poolFor(states))
+	defer T.Pool.Close()
+	return T.Step(context.Background(), states, controls, draws)
 }
 
-// stage returns the part in w of the table for step k.
-func (s *Solution) stage(k int, w grid.Window, layout *interp.Layout) (*stage, error) {
-	if w.Len() < s.Box.Len() {
-		return s.readStage(k, w, layout)
+// Q returns U + γ·V(F) for each state and its control: infinite if the pair is not allowed.
+func (s *Solution) Q(k int, states, controls [][]float64) ([]float64, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
 	}
-	s.cache.Lock()
-	defer s.cache.Unlock()
-	if i := slices.IndexFunc(s.cache.stages, func(st *stage) bool { return st.k == k }); i >= 0 {
-		return s.cache.stages[i], nil
+	if err := s.checkPairs(k, states, controls); err != nil {
+		return nil, err
 	}
-	s.cache.stages = slices.Delete(s.cache.stages, 0, max(len(s.cache.stages)-1, 0))
-	st, err := s.readStage(k, w, layout)
-	if err == nil {
-		s.cache.stages = append(s.cache.stages, st)
-	}
-	return st, err
-}
-
-// ask runs task on batches of states, in parallel if there are many.
-func (s *Solution) ask(k int, w grid.Window, need lookup, states [][]float64, task func(q *query, w *worker, first, end int)) error {
-	if err := checkRows("state", states, len(states), len(s.Box)); err != nil {
-		return err
-	}
-	q, err := s.newQuery(k, w, need)
+	T := s.operator(k).On(poolFor(states))
+	defer T.Pool.Close()
+	ahead, err := s.stage(T, s.Problem.plant().NextStep(k), s.Box.Whole())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	q.team = team.New(min(runtime.GOMAXPROCS(0), 1+len(states)/(4*vec.Batch)))
-	defer q.team.Close()
-	for len(q.workers) < q.team.Size() {
-		q.workers = append(q.workers, nil)
+	values, err := T.Q(context.Background(), ahead.V, states, controls)
+	for i, cost := range values {
+		values[i] = T.Plant.Published(cost)
 	}
-	err = q.eachBatch(context.Background(), len(states), func(w *worker, first, end int) {
-		toColumns(w.begin(end-first), states[first:end])
-		task(q, w, first, end)
-	})
-	if w.Len() == s.Box.Len() {
-		s.cache.idle.Put(q)
-	}
-	return err
+	return values, err
 }
 
-func checkRows(what string, rows [][]float64, count, width int) error {
-	if len(rows) != count {
-		return problemErrorf("", "there are %d states but %d %ss", count, len(rows), what)
+// Lookahead returns min over u of U + γ·V(F) at each state, inside the box or not,
+// and the control that reaches it. Where the value is infinite the control is the
+// least unsafe one, or NaN if none is allowed. At the goal it is NaN.
+func (s *Solution) Lookahead(k int, states [][]float64) (values []float64, controls [][]float64, err error) {
+	if err := s.Validate(); err != nil {
+		return nil, nil, err
 	}
-	for _, row := range rows {
-		if len(row) != width {
-			return problemErrorf("", "the %s %v has %d numbers, and needs %d", what, row, len(row), width)
+	if err := cmp.Or(s.checkPlant(), s.checkStates(k, states)); err != nil {
+		return nil, nil, err
+	}
+	return s.lookahead(k, s.Box.Whole(), states)
+}
+
+func (s *Solution) lookahead(k int, window grid.Window, states [][]float64) (values []float64, controls [][]float64, err error) {
+	const tolerance = 1e-15 // of the largest value
+	T := s.operator(k).Within(window).On(poolFor(states))
+	defer T.Pool.Close()
+	ahead, err := s.stage(T, T.Plant.NextStep(k), window)
+	if err != nil {
+		return nil, nil, err
+	}
+	search := bellman.Search{Tolerance: tolerance * s.Largest, WithRisk: T.IsLast() || ahead.V.LevelSet != nil}
+	values, controls = make([]float64, len(states)), vec.Rows(len(states), len(s.Problem.Controls))
+	return values, controls, T.ForStates(context.Background(), states, func(w *bellman.Workspace, first, end int) {
+		w.Settle()
+		w.Minimize(ahead.V, search)
+		vec.ToRows(controls[first:end], w.Control)
+		for lane, least := range w.Least[:end-first] {
+			values[first+lane] = T.Plant.Published(least)
+			if least > stencil.Finite && (!search.WithRisk || w.Inadmissible[lane] != 0) {
+				plant.Fill(controls[first+lane], math.NaN())
+			}
 		}
+		w.ForGoals(func(lane int, terminal float64) {
+			values[first+lane] = T.Plant.Published(terminal)
+			plant.Fill(controls[first+lane], math.NaN())
+		})
+	})
+}
+
+// poolFor returns a pool with as many threads as pay for the states.
+func poolFor(states [][]float64) *pool.Pool {
+	const statesPerThread = 4 * vec.Batch
+	return pool.New(min(runtime.GOMAXPROCS(0), 1+len(states)/statesPerThread))
+}
+
+func (s *Solution) checkPlant() error {
+	if s.Problem.Next == nil {
+		return ErrNoPlant
 	}
 	return nil
 }
 
-// windowFor returns the part of a large box that a few states and their successors touch.
-func (s *Solution) windowFor(k int, states [][]float64) (grid.Window, error) {
-	window := s.Box.Whole()
-	s.cache.Lock()
-	cached := len(s.cache.stages) > 0 || s.cache.windows >= 4 // a caller who keeps asking is better served by the whole
-	s.cache.windows++
-	s.cache.Unlock()
-	if cached || len(states) == 0 || len(states) > vec.Batch || window.Len() < 1<<17 {
-		return window, nil
-	}
-	seen := slices.Repeat([]interval{{math.Inf(1), math.Inf(-1)}}, len(s.Box))
-	note := func(s [][]float64) {
-		for d, column := range s {
-			seen[d] = seen[d].hull(interval{slices.Min(column), slices.Max(column)})
-		}
-	}
-	err := s.ask(k, window, noTable, states, func(_ *query, w *worker, _, _ int) {
-		w.valuesAt()
-		note(w.s)
-		for i := 0; i < len(w.order) && w.Next != nil; i++ {
-			w.shareControl(w.order[i])
-			w.eachDraw(func(int) { note(w.s) })
-		}
-	})
-	window = s.Box.Whole()
-	for d, a := range s.Box {
-		// The room is for cubic stencils, and for controls between points.
-		if room := 4 + seen[d].width()/4; a.Edge() != grid.Wrap && err == nil {
-			window.Start[d] = max(int(seen[d].lo-room), 0)
-			window.Shape[d] = min(int(seen[d].hi+room)+1, a.Len()) - window.Start[d]
-		}
-	}
-	return window, err
+func (s *Solution) checkStates(k int, states [][]float64) error {
+	return cmp.Or(checkRows("state", states, len(states), len(s.Box)), s.checkStep(k))
 }
 
-// result turns a cost into the problem's own sign, with a true infinity.
-func (p *Problem) result(cost float64) float64 {
-	return p.sign()*unbounded(cost) + 0 // adding zero turns −0 into 0
+func (s *Solution) checkPairs(k int, states, controls [][]float64) error {
+	return cmp.Or(s.checkPlant(), checkRows("control", controls, len(states), len(s.Problem.Controls)), s.checkStates(k, states))
 }
 
-// unbounded turns Huge into +Inf.
-func unbounded(x float64) float64 {
-	if x > interp.Finite {
-		return math.Inf(1)
+func checkRows(what string, rows [][]float64, count, width int) error {
+	if len(rows) != count {
+		return plant.Errorf("", "there are %d states but %d %ss", count, len(rows), what)
 	}
-	return x
+	for _, row := range rows {
+		if len(row) != width {
+			return plant.Errorf("", "the %s %v has %d numbers, and needs %d", what, row, len(row), width)
+		}
+	}
+	return nil
 }

@@ -3,28 +3,30 @@ package solver
 import (
 	"time"
 
+	"example.org/costogo/internal/gpi"
 	"example.org/costogo/interp"
 )
 
 // Unlimited is the N_i of policy iteration: sweep until the values stop changing.
-const Unlimited = -1
+const Unlimited = gpi.Unlimited
 
 // Settings say how to solve a problem. The zero value is a good choice.
 //
-// With Sweeps, StartValue, StartPolicy or Observe set, the solver runs the
-// paper's recursion (6)–(14) to the letter, on one grid, by synchronous sweeps.
-// Otherwise it takes the fastest route to the same fixed point.
+// With Synchronous, Sweeps, StartValue or StartPolicy set, the solver runs synchronous GPI: the paper's
+// recursion (6)–(14), on one grid. Otherwise it reaches the same fixed point by inexact policy iteration, which is faster.
 type Settings struct {
 	Interpolation interp.Method
-	// Refine polishes the best control between the control points.
+	// Refine searches for the best control between the control points.
 	Refine bool
 	// Points sets the number of nodes on every state axis that has no explicit
 	// values, and refines continuous controls in proportion.
 	Points int
 	// Accuracy lets the solver choose all of the above, and refine until the error
-	// bar is below that share of the largest finite |V| in the range.
+	// bar is below that fraction of the largest finite |V| in the range.
 	Accuracy float64
 
+	// Synchronous selects synchronous GPI. By itself it takes N_i = 20, and Ψ from Algorithm 2.
+	Synchronous bool
 	// Sweeps is the paper's N_i, the evaluation sweeps after improvement i = 1, 2, …
 	// Its last entry repeats. 0 is value iteration and [Unlimited] is policy iteration.
 	Sweeps []int
@@ -42,7 +44,8 @@ type Settings struct {
 	// Threads is the number of goroutines; 0 stands for GOMAXPROCS. It never changes a result.
 	Threads int
 	// Memory is the most bytes to use; 0 stands for what the machine or container has.
-	// With less the solver caches less, and gives the same answer.
+	// With less the solver caches less, and gives the same answer. It bounds what is in use:
+	// for garbage to stay within it too, the program sets [runtime/debug.SetMemoryLimit].
 	Memory int64
 	// Overhead is the part of that memory which the program around the solve takes.
 	Overhead int64
@@ -51,7 +54,8 @@ type Settings struct {
 	// Store receives the tables as they are finished. If it is nil they stay in memory.
 	Store Store
 
-	// Observe is shown every iterate V_{i,j}. An error stops the solve.
+	// Observe is shown every iterate V_{i,j} on the grid of the answer, and changes none. I starts
+	// again from 0 if the solver enlarges that grid. An error stops the solve.
 	Observe func(Iterate) error
 	// Progress is told when work on a grid begins, and after each improvement.
 	Progress func(Progress)
@@ -64,7 +68,8 @@ type Settings struct {
 //
 // I = 0 is the start: V_{0,0} is Ψ, and J counts the sweeps of Algorithm 1 under v₀;
 // where there is no v₀ the policy is NaN. For I ≥ 1, J = 0 is the improvement (13)
-// and J = 1, …, N_I are the sweeps (12).
+// and J = 1, …, N_I are the sweeps (12). Inexact policy iteration starts from a coarser
+// grid's solution, and each of its J is a cycle of Gauss–Seidel sweeps.
 type Iterate struct {
 	I, J int
 	// Last marks V_I = V_{I,N_I}, for which v_{I+1} is greedy.

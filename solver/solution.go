@@ -2,10 +2,10 @@ package solver
 
 import (
 	"errors"
-	"fmt"
-	"math"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/iterate"
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/interp"
 )
 
@@ -69,7 +69,7 @@ type Report struct {
 	Residual  float64 // a bound on max |TV − V| over the box
 	Largest   float64 // the largest finite |V| in the range
 	Error     ErrorBar
-	Start     *Start   // nil unless the paper's recursion was run to the letter
+	Start     *Start   // nil unless synchronous GPI was run
 	History   []Record // one for each improvement on the last grid
 	Notes     []string // what the solver chose or changed, in words
 	Seconds   float64
@@ -89,7 +89,7 @@ type ErrorBar struct {
 	Advice string  // which source dominates, and what to change
 }
 
-// Start says how the paper's recursion was started.
+// Start says how synchronous GPI was started.
 type Start struct {
 	// Searched says that Algorithm 2 chose Ψ.
 	Searched bool
@@ -97,109 +97,19 @@ type Start struct {
 	Holds  bool
 	Excess float64   // the largest value of that left side,
 	At     []float64 // the node where it is reached,
-	Share  float64   // and the share of nodes at which it fails
+	Share  float64   // and the fraction of nodes at which it fails
 	// Sweeps is the j₀ at which Algorithm 1 stopped.
 	Sweeps int
+	// Candidates is the number of functions Ψ that Algorithm 2 tried.
+	Candidates int
 }
 
 // A Record holds the figures of one improvement and the sweeps after it.
-type Record struct {
-	Residual float64 // max |V_{i,0} − V_{i−1}|
-	Sweeps   int     // N_i
-	Decrease float64 // Algorithm 3's max V_{i−1} − V_i, signed; NaN off the paper's route
-}
-
-// A Table holds one entry per node of its grid, in the grid's order.
-type Table struct {
-	Grid   grid.Grid
-	Value  []float64   // +Inf (−Inf for a reward) where no control gives a finite cost
-	Policy [][]float64 // for each control; NaN where the value is infinite
-	Error  []float64   // +Inf where there is no estimate
-	Status []Status
-	// Margin is a level set, at most 0 where the value is finite. It is nil if all values are.
-	Margin []float64
-	// Continued holds, at nodes that break a constraint on the state alone, the value
-	// if that first step were excused. Interpolation uses it in the cells that such a
-	// constraint cuts. It is NaN elsewhere, and nil if there is no such constraint.
-	Continued []float64
-}
-
-// Status is a set of facts about a node.
-type Status uint8
-
-// The facts about a node.
-const (
-	AtGoal     Status = 1 << iota // the goal holds here
-	Infeasible                    // the value is infinite
-	Undecided                     // grids disagree on whether the value is finite
-	AtLimit                       // a control is at one of its limits
-	NearEdge                      // the value moves when the working box is widened
-	Rough                         // the values here are not smooth, so cubic interpolation is not used
-)
-
-// Crop returns the part of the table in w. It shares t's storage if those nodes are consecutive.
-func (t *Table) Crop(w grid.Window) *Table {
-	part := &Table{
-		Grid:      t.Grid.Crop(w),
-		Value:     grid.Extract(t.Grid, w, t.Value),
-		Error:     grid.Extract(t.Grid, w, t.Error),
-		Status:    grid.Extract(t.Grid, w, t.Status),
-		Margin:    grid.Extract(t.Grid, w, t.Margin),
-		Continued: grid.Extract(t.Grid, w, t.Continued),
-	}
-	for _, u := range t.Policy {
-		part.Policy = append(part.Policy, grid.Extract(t.Grid, w, u))
-	}
-	return part
-}
-
-// Largest returns the largest finite |V|.
-func (t *Table) Largest() float64 {
-	largest := 0.0
-	for _, v := range t.Value {
-		if v = math.Abs(v); v > largest && !math.IsInf(v, 0) {
-			largest = v
-		}
-	}
-	return largest
-}
-
-// A Source gives the tables of a solution. It is safe for concurrent use.
-type Source interface {
-	// Read returns the part in w of the table for step k. The caller does not change it.
-	Read(k int, w grid.Window) (*Table, error)
-}
-
-// A Store is a [Source] that a solve fills.
-type Store interface {
-	Source
-	// Reset drops what is stored, and prepares for the tables of s, of which only
-	// Problem, Box and Range are set. Each pass of a solve begins with it.
-	Reset(s *Solution) error
-	// Write stores the table on the box for step k. Steps come last to first.
-	// All of them have a Margin or none has, and so for Continued. The store may keep t.
-	Write(k int, t *Table) error
-}
-
-// memoryStore is the default [Store].
-type memoryStore struct{ tables []*Table }
-
-func (m *memoryStore) Reset(s *Solution) error {
-	m.tables = make([]*Table, s.Steps())
-	return nil
-}
-
-func (m *memoryStore) Write(k int, t *Table) error {
-	m.tables[k] = t
-	return nil
-}
-
-func (m *memoryStore) Read(k int, w grid.Window) (*Table, error) {
-	if k < 0 || k >= len(m.tables) || !m.tables[k].Grid.Holds(w) {
-		return nil, fmt.Errorf("the solution has no step %d, or no window %v", k, w)
-	}
-	return m.tables[k].Crop(w), nil
-}
+//
+//	Residual float64 // max |V_{i,0} − V_{i−1}|
+//	Sweeps   int     // N_i
+//	Decrease float64 // Algorithm 3's max V_{i−1} − V_i, signed; NaN unless GPI was synchronous
+type Record = iterate.Record
 
 // Validate returns an error unless s is a whole solution, as from [Solve] or a table file.
 func (s *Solution) Validate() error {
@@ -257,7 +167,7 @@ func (s *Solution) Scan(k int, w grid.Window, visit func(first int, block grid.W
 
 func (s *Solution) checkStep(k int) error {
 	if k < 0 || k >= s.Steps() {
-		return problemErrorf("", "there is no step %d: the table has steps 0 to %d", k, s.Steps()-1)
+		return plant.Errorf("", "there is no step %d: the table has steps 0 to %d", k, s.Steps()-1)
 	}
 	return nil
 }

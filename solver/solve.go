@@ -12,11 +12,18 @@
 package solver
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
-	"example.org/costogo/internal/team"
+	"example.org/costogo/internal/adapt"
+	"example.org/costogo/internal/bellman"
+	"example.org/costogo/internal/estimate"
+	"example.org/costogo/internal/gpi"
+	"example.org/costogo/internal/iterate"
+	"example.org/costogo/internal/plant"
+	"example.org/costogo/internal/stencil"
 )
 
 // Solve computes the optimal cost-to-go of p. If the iteration does not converge,
@@ -31,137 +38,78 @@ func Solve(ctx context.Context, p Problem, s Settings) (*Solution, error) {
 		return nil, err
 	}
 	if p.IsRegulator() {
-		if err := p.checkEquilibrium(); err != nil {
+		if err := p.plant().CheckEquilibrium(); err != nil {
 			return nil, err
 		}
 	}
-	j := &job{settings: s, memory: memoryLimit(s.Memory), saved: began}
-	j.team = team.New(j.threads(&p))
-	defer j.team.Close()
-	j.rule = stoppingRule{residual: s.Tolerance, distance: defaultDistance, iterations: s.MaxIterations}
-
-	held, ends := p.holdingEnds(newDesign(&p, &s).reach)
-	j.solvesTwice = ends != nil
-	solution, err := j.solve(ctx, &p)
-	switch {
-	case solution == nil && ctx.Err() != nil:
-		solution = j.unfinished()
-	case solution == nil:
-		err = j.blameLookups(ctx, &held, ends, err)
-	case solution.Converged:
-		if fault := j.checkLookups(ctx, solution); ctx.Err() != nil && fault != nil {
-			err = fault // the work is kept, as after any interruption
-		} else if fault != nil {
-			return nil, fault
-		}
-	}
+	solution, err := solveAndCheckLookups(ctx, p.plant(), s)
 	if solution != nil {
 		solution.Seconds = time.Since(began).Seconds()
 	}
 	return solution, err
 }
 
-// A job is one call of [Solve].
-type job struct {
-	settings    Settings
-	team        *team.Team
-	rule        stoppingRule
-	memory      int64   // the limit, in bytes
-	least       float64 // what the current design's arrays need without a plan,
-	need        int64   // and the whole program with one
-	solvesTwice bool    // see checkLookups
-
-	current *level // the finest that holds values, for checkpoints
-	saved   time.Time
+// solve runs the engine, while the caller is to hold the tables of that many solutions.
+func solve(ctx context.Context, p *plant.Plant, s Settings, solutions int) (solution *Solution, err error) {
+	o := s.options()
+	if s.Store == nil {
+		o.TablesInMemory = solutions
+	}
+	var verdict error
+	o.Open = func(T *bellman.Operator) (adapt.Output, error) {
+		out := &output{store: cmp.Or[Store](s.Store, &memoryStore{})}
+		own := newSolution(T, out.store)
+		out.keep = func(r adapt.Report) {
+			own.Report = newReport(r.Answer, r.Largest, ErrorBar(r.Bar), r.Notes)
+			solution, verdict = own, s.verdict(r)
+		}
+		return out, out.store.Reset(own)
+	}
+	current, err := adapt.Solve(ctx, p, o)
+	if err != nil && ctx.Err() != nil && current != nil {
+		return unfinished(current), err
+	}
+	return solution, cmp.Or(err, verdict)
 }
 
-func (s *Settings) byTheLetter() bool {
-	return len(s.Sweeps) > 0 || s.StartValue != nil || s.StartPolicy != nil || s.Observe != nil
+// verdict returns the error that goes with a solution which falls short.
+func (s *Settings) verdict(r adapt.Report) error {
+	switch {
+	case !r.Answer.IsConverged():
+		return fmt.Errorf("%w: the residual is %.3g after %d iterations", ErrNotConverged, r.Answer.Residual, len(r.Answer.History))
+	case s.Accuracy > 0 && r.Reached > s.Accuracy:
+		return fmt.Errorf("%w: the error bar is %.2g of the largest value, not %g, and more is out of reach in memory or by the order of convergence",
+			ErrAccuracy, r.Reached, s.Accuracy)
+	}
+	return nil
 }
 
-func (j *job) solve(ctx context.Context, p *Problem) (*Solution, error) {
-	if j.settings.Accuracy > 0 {
-		return j.solveToAccuracy(ctx, p)
-	}
-	d := newDesign(p, &j.settings)
-	if err := j.scout(ctx, d); err != nil {
-		return nil, err
-	}
-	return j.solveDesign(ctx, d, j.settings.byTheLetter())
+func (s *Settings) isSynchronous() bool {
+	return s.Synchronous || len(s.Sweeps) > 0 || s.StartValue != nil || s.StartPolicy != nil
 }
 
-// maxRevisions bounds how often a design is widened after its scouting.
-const maxRevisions = 12
-
-// solveDesign solves a scouted design, which it revises if its box or its controls prove too narrow.
-func (j *job) solveDesign(ctx context.Context, d *design, byTheLetter bool) (*Solution, error) {
-	for revision := 0; ; revision++ {
-		s, err := j.newStudy(ctx, d)
-		if err != nil {
-			return nil, err
-		}
-		s.byTheLetter = byTheLetter
-		revised := false
-		if revision < maxRevisions {
-			revised, err = s.revise(ctx)
-		}
-		var solution *Solution
-		if err == nil && !revised {
-			solution, err = s.finish(ctx)
-		}
-		switch {
-		case errors.Is(err, errDiverged):
-			revised, err = true, d.escape()
-		case errors.Is(err, errLocked):
-			d.unlock()
-			revised, err = true, j.scout(ctx, d)
-		case errors.Is(err, errPressed) && revision < 2*maxRevisions:
-			revised, err = true, nil
-		case errors.Is(err, errPressed):
-			err = d.boundless()
-		}
-		if err != nil || !revised {
-			return solution, err
+func (s *Settings) options() adapt.Options {
+	o := adapt.Options{
+		Method: stencil.Method(s.Interpolation), Refine: s.Refine, Points: s.Points, Accuracy: s.Accuracy, Tolerance: s.Tolerance,
+		MaxIterations: s.MaxIterations, Threads: s.Threads, Memory: s.Memory, Overhead: s.Overhead, CheckpointEvery: s.CheckpointEvery,
+	}
+	if s.isSynchronous() {
+		o.Recursion = &iterate.Recursion{Sweeps: s.Sweeps, StartValue: s.StartValue, StartPolicy: s.StartPolicy}
+	}
+	if s.WarmStart != nil {
+		o.WarmStart, o.WarmNodes = s.WarmStart.thinned, s.WarmStart.Box.Len()
+	}
+	if s.Progress != nil {
+		o.Progress = func(p adapt.Progress) { s.Progress(Progress(p)) }
+	}
+	if s.Checkpoint != nil {
+		o.Checkpoint = func(current *iterate.Solution) error { return s.Checkpoint(unfinished(current)) }
+	}
+	if s.Observe != nil {
+		o.Observe = func(at gpi.Index, current *iterate.Solution) error {
+			t := newTable(current, current.T.Mesh.Box.Whole(), &estimate.Estimate{}, false)
+			return s.Observe(Iterate{at.I, at.J, at.Last, withoutBar(current, &memoryStore{[]*Table{t}})})
 		}
 	}
-}
-
-// The default bounds on improvements. The paper's recursion may be value iteration, which needs far more.
-const (
-	defaultIterations = 1000
-	letterIterations  = 100_000
-)
-
-// solveLevel takes l to its fixed point, from the values of start if that is not nil.
-func (j *job) solveLevel(ctx context.Context, l, start *level, task string, rule stoppingRule) error {
-	if rule.iterations == 0 {
-		rule.iterations = defaultIterations
-	}
-	for thorough := l.expectsInfinite(start); ; thorough = true {
-		least := j.leastFor(l, thorough)
-		if err := j.checkMemory(float64(l.box.Len()), float64(len(l.order)), least); err != nil {
-			return err
-		}
-		report := j.reporter(l, task)
-		err := l.prepare(ctx, start, thorough)
-		if errors.Is(err, errLocked) && l.role != answer {
-			l.Refine = true
-			err = l.prepare(ctx, start, thorough)
-		}
-		if err != nil {
-			return err
-		}
-		warm, err := j.warmUp(ctx, l, start)
-		if err != nil {
-			return err
-		}
-		l.listRuns()
-		l.makePlan(int64(j.spareBytes(float64(l.layout.Len()), len(l.box), least)))
-		mayDiverge := l.hasOpenAxis() && !l.Beyond.Fatal || l.Gamma() == 1 && (!thorough || l.Beyond.LeastCost < 0)
-		err = (&descent{level: l, rule: rule, warm: warm, report: report, watchdog: watchdog{wary: mayDiverge}}).run(ctx)
-		stalled := errors.Is(err, errDiverged) || err == nil && !l.solved && len(l.history) > patience
-		if thorough || !errors.Is(err, errBarred) && !(stalled && l.Gamma() == 1) {
-			return err
-		}
-	}
+	return o
 }

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"example.org/costogo/internal/backup"
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/solver"
 )
 
@@ -32,12 +32,12 @@ func newDomain(p *solver.Problem, s *solver.Solution) *domain {
 		d.values = append(d.values, values)
 	}
 	for _, state := range p.States {
-		lo, hi := ends(state)
+		lo, hi := state.Range()
 		add(lo, hi, nil)
 	}
 	_, u := equilibrium(p)
 	for j, c := range p.Controls {
-		switch lo, hi := backup.Limits(c); {
+		switch lo, hi := c.Limits(); {
 		case len(c.Values) > 0:
 			add(slices.Min(c.Values), slices.Max(c.Values), c.Values)
 		case s != nil:
@@ -87,7 +87,7 @@ func (d *domain) where(z []float64) (state []float64, words string) {
 func (d *domain) checkPlant(t *claimTest, table *solver.Table) {
 	p := d.problem
 	n := len(d.problem.States)
-	difference := func(output int, a, b float64) float64 { return stateDifference(p, output, a, b) }
+	difference := func(output int, a, b float64) float64 { return plantOf(p).Offset(output, a, b) }
 	for range samples {
 		z := d.draw()
 		jacobian := mat.NewDense(n, n, nil)
@@ -100,7 +100,7 @@ func (d *domain) checkPlant(t *claimTest, table *solver.Table) {
 			}
 		}
 		var svd mat.SVD
-		if allFinite(jacobian.RawMatrix().Data) && svd.Factorize(jacobian, mat.SVDNone) {
+		if plant.AllFinite(jacobian.RawMatrix().Data...) && svd.Factorize(jacobian, mat.SVDNone) {
 			t.at(z[:n:n], measurement{excess: svd.Values(nil)[0], tolerance: math.Inf(1)})
 		}
 	}
@@ -192,7 +192,7 @@ func (d *domain) findDiscontinuity(f solver.Function, outputs, inputs int, growt
 func (d *domain) checkEquilibrium(t *claimTest) {
 	x, u := equilibrium(d.problem)
 	for i, next := range d.apply(d.problem.Next, len(x), slices.Concat(x, u))[0] {
-		t.at(x, measurement{excess: math.Abs(stateDifference(d.problem, i, next, x[i])), tolerance: equilibriumTolerance * (d.hi[i] - d.lo[i])})
+		t.at(x, measurement{excess: math.Abs(plantOf(d.problem).Offset(i, next, x[i])), tolerance: plant.MaxDrift * (d.hi[i] - d.lo[i])})
 	}
 }
 
@@ -231,7 +231,7 @@ func (d *domain) checkCost(t *claimTest) {
 				away = away || math.Abs(z[j]-centre[j]) > 0.01*sizes[j]
 			}
 		}
-		if x, _ := d.where(z); away && t.at(x, measurement{excess: -sign(p) * costs[i], tolerance: -zero - math.SmallestNonzeroFloat64}) {
+		if x, _ := d.where(z); away && t.at(x, measurement{excess: -plantOf(p).Sign() * costs[i], tolerance: -zero - math.SmallestNonzeroFloat64}) {
 			worst = z
 		}
 	}
@@ -263,7 +263,7 @@ func (d *domain) directions() (all [][]float64) {
 		}
 	}
 	var eigen mat.EigenSym
-	if allFinite(hessian) && eigen.Factorize(mat.NewSymDense(n, hessian), true) {
+	if plant.AllFinite(hessian...) && eigen.Factorize(mat.NewSymDense(n, hessian), true) {
 		var vectors mat.Dense
 		eigen.VectorsTo(&vectors)
 		for j := range n {

@@ -127,7 +127,7 @@ func measureResidual(ctx context.Context, t *claimTest, s *solver.Solution, k in
 		}
 		stored, err := s.Q(k, states, controls)
 		for i, q := range stored {
-			if sign(&s.Problem)*(q-values[i]) < 0 {
+			if plantOf(&s.Problem).Sign()*(q-values[i]) < 0 {
 				values[i] = q
 			}
 		}

@@ -33,7 +33,7 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 	for group := range slices.Chunk(rollouts, runs) {
 		totals := make([]float64, runs)
 		for i, r := range group {
-			totals[i] = sign(p) * (r.Total + r.Left - r.Tail)
+			totals[i] = plantOf(p).Sign() * (r.Total + r.Left - r.Tail)
 			if !givesBound(s, &r) {
 				unfinished[r.End]++
 				totals[i] = math.NaN()
@@ -44,7 +44,7 @@ func (f *Findings) checkRollouts(ctx context.Context, s *solver.Solution, table 
 			untested++
 			continue
 		}
-		r := measurement{sign(p)*group[0].Value - mean, defaultTolerance*s.Largest + s.Error.Iteration, barFactor * group[0].Error}
+		r := measurement{plantOf(p).Sign()*group[0].Value - mean, defaultTolerance*s.Largest + s.Error.Iteration, barFactor * group[0].Error}
 		if runs > 1 { // five standard errors, plus an allowance for draws too rare to be in the sample
 			r.tolerance += 5*deviation/math.Sqrt(float64(runs)) + 5*valueSpread(table)/float64(runs)
 		}

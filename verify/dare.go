@@ -35,7 +35,7 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 		if err != nil {
 			return err
 		}
-		if sign(m.problem)*run[0].Total < m.equilibriumValue()-10*negligible*s.Largest {
+		if plantOf(m.problem).Sign()*run[0].Total < m.equilibriumValue()-10*negligible*s.Largest {
 			skip("The closed loop does better by leaving the equilibrium, so the value there is not that of the linearisation.", value, law)
 			return nil
 		}
@@ -50,7 +50,7 @@ func (f *Findings) checkRiccati(ctx context.Context, s *solver.Solution, table *
 	compared := 0
 	beyondBar := 0
 	err = region.each(s, func(n comparableNode, x []float64, t *solver.Table, i int) {
-		v := sign(m.problem)*t.Value[i] - m.equilibriumValue()
+		v := plantOf(m.problem).Sign()*t.Value[i] - m.equilibriumValue()
 		r := measurement{math.Abs(v - m.quadratic(m.optimum.P, x)), tolerance + n.slack, barFactor * t.Error[i]}
 		value.atNode(table.Grid, n.node, r)
 		fit.add(x, v)

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/internal/backup"
 	"example.org/costogo/solver"
 )
 
@@ -51,7 +50,7 @@ func newModel(p *solver.Problem) (*model, error) {
 func (m *model) offset(x []float64) []float64 {
 	y := make([]float64, len(x))
 	for d := range y {
-		y[d] = stateDifference(m.problem, d, x[d], m.State[d])
+		y[d] = plantOf(m.problem).Offset(d, x[d], m.State[d])
 	}
 	return y
 }
@@ -111,7 +110,7 @@ func hasShortcuts(p *solver.Problem) bool {
 func hasLimits(p *solver.Problem) bool {
 	return len(p.Constraints) > 0 || slices.ContainsFunc(p.States, func(s solver.State) bool { return s.Edge != grid.Open }) ||
 		slices.ContainsFunc(p.Controls, func(c solver.Control) bool {
-			lo, hi := backup.Limits(c)
+			lo, hi := c.Limits()
 			return isFinite(lo) || isFinite(hi)
 		})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/solver"
 )
 
@@ -43,7 +44,7 @@ func (r comparableRegion) each(s *solver.Solution, visit func(n comparableNode, 
 // isNear reports whether the linearisation may hold at x, which is not the equilibrium itself.
 func (m *model) isNear(x []float64) bool {
 	distance := distanceFromEquilibrium(m.problem, x) / 2
-	return distance > equilibriumTolerance && (m.Exact || distance <= nearFraction+equilibriumTolerance)
+	return distance > plant.MaxDrift && (m.Exact || distance <= nearFraction+plant.MaxDrift)
 }
 
 func (m *model) region(ctx context.Context, s *solver.Solution, g grid.Grid) (comparableRegion, error) {
@@ -120,42 +121,35 @@ const fibonacciHash = 1327217885
 // linearLawCosts returns the true cost of u = −Kx from each start, minus that of staying at the equilibrium. It is NaN
 // where a limit becomes active or the run does not converge.
 func (m *model) linearLawCosts(ctx context.Context, s *solver.Solution, starts [][]float64) ([]float64, error) {
-	costs := make([]float64, len(starts))
-	states := slices.Clone(starts)
-	running := make([]int, len(starts))
-	for i := range running {
-		running[i] = i
-	}
-	for k, weight := 0, 1.0; len(running) > 0; k++ {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		controls := make([][]float64, len(states))
-		for i, x := range states {
-			controls[i] = m.control(m.optimum.K, x)
-		}
-		transitions, err := s.Step(0, states, controls, nil)
-		if err != nil {
-			return nil, err
-		}
-		previous := running
-		running, states = running[:0], states[:0]
-		for row, i := range previous {
-			t := transitions[row]
-			costs[i] += weight * (sign(m.problem)*t.Cost - m.RestCost)
-			tail := weight * m.Discount * m.quadratic(m.optimum.P, t.Next)
-			switch {
-			case !t.Feasible || isClamped(s.Box, t.Next) || isFar(s.Box, t.Next) && !m.Exact || k == MaxSteps/10:
-				costs[i] = math.NaN()
-			case math.Abs(tail) <= 1e-4*math.Abs(m.quadratic(m.optimum.P, starts[i])) && (m.optimum.DiscountedRadius < 1 || k >= firstStallTest):
-				costs[i] += tail
-			default:
-				running, states = append(running, i), append(states, t.Next)
+	const mostSteps, negligibleTail = MaxSteps / 10, 1e-4 // of the Riccati value at the start
+	p, costs := plantOf(m.problem), make([]float64, len(starts))
+	return costs, plant.Loop{
+		Plant: p,
+		Law: func(_ int, states [][]float64) (controls [][]float64, _ error) {
+			for _, x := range states {
+				controls = append(controls, m.control(m.optimum.K, x))
 			}
-		}
-		weight *= m.Discount
-	}
-	return costs, nil
+			return controls, nil
+		},
+		Step: func(_ int, states, controls, _ [][]float64) ([]solver.Transition, error) {
+			return s.Step(0, states, controls, nil)
+		},
+		Visit: func(stage plant.Stage) error {
+			for i, r := range stage.Runs {
+				cost, tail := &costs[r.Place], r.Weight*m.quadratic(m.optimum.P, r.State)
+				*cost += r.Weight / m.Discount * (p.Sign()*stage.Transitions[i].Cost - m.RestCost)
+				switch {
+				case r.Ended || isClamped(s.Box, r.State) || isFar(s.Box, r.State) && !m.Exact || stage.K == mostSteps:
+					*cost, r.Stopped = math.NaN(), true
+				case math.Abs(tail) <= negligibleTail*math.Abs(m.quadratic(m.optimum.P, starts[r.Place])) &&
+					(m.optimum.DiscountedRadius < 1 || stage.K >= firstStallTest):
+					*cost += tail
+					r.Stopped = true
+				}
+			}
+			return nil
+		},
+	}.Run(ctx, plant.NewRuns(starts))
 }
 
 func isClamped(box grid.Grid, x []float64) bool {

@@ -90,7 +90,7 @@ func isFar(box grid.Grid, x []float64) bool {
 }
 
 // ending returns why a run ends at its present state, or "" if it goes on.
-func (l *closedLoop) ending(r *run) Ending {
+func (l *simulator) ending(r *run) Ending {
 	p, box := &l.solution.Problem, l.solution.Box
 	switch {
 	case l.Steps > 0 && r.Steps == l.Steps:
@@ -103,7 +103,7 @@ func (l *closedLoop) ending(r *run) Ending {
 		return ""
 	case p.IsRegulator() && l.isAtRest(r):
 		return AtEquilibrium
-	case r.weight <= negligible && r.weight*math.Abs(r.cost) <= negligible*math.Abs(r.Total):
+	case r.path.Weight <= negligible && r.path.Weight*math.Abs(r.cost) <= negligible*math.Abs(r.Total):
 		return TailVanished
 	case r.Steps == MaxSteps:
 		return OutOfSteps
@@ -113,7 +113,7 @@ func (l *closedLoop) ending(r *run) Ending {
 
 // isAtRest reports whether a run has come to rest. Under the table's own law it then rewinds the run to its arrival
 // within [RestRadius], from where the table's value gives the remaining cost.
-func (l *closedLoop) isAtRest(r *run) bool {
+func (l *simulator) isAtRest(r *run) bool {
 	p := &l.solution.Problem
 	if l.toGridError && cellsFromEquilibrium(p, l.solution.Box, r.Final) <= 1 {
 		return true
@@ -129,16 +129,16 @@ func (l *closedLoop) isAtRest(r *run) bool {
 }
 
 // isStallTest reports whether this is a step at which to look for runs that will never end.
-func (l *closedLoop) isStallTest() bool {
+func (l *simulator) isStallTest() bool {
 	p := &l.solution.Problem
 	return l.Steps == 0 && p.Gamma() == 1 && p.Horizon == 0 && l.k >= firstStallTest && l.k&(l.k-1) == 0
 }
 
 // testStall ends the runs whose value has stopped falling, given the table's values at their states.
-func (l *closedLoop) testStall(runs []*run, values []float64) {
+func (l *simulator) testStall(runs []*run, values []float64) {
 	p, mean := &l.solution.Problem, 0.0
 	for i, r := range runs {
-		cost := sign(p) * values[i]
+		cost := plantOf(p).Sign() * values[i]
 		mean += cost / float64(len(runs))
 		switch {
 		case !p.IsRegulator() && l.k-r.lastCostStep >= firstStallTest/2 && math.Abs(cost) <= negligible*l.solution.Largest:

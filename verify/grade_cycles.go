@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/internal/backup"
 	"example.org/costogo/solver"
 )
 
@@ -36,7 +35,7 @@ func (g *grader) followListed(b *batch, controls [][]float64) error {
 	moves := make([]bool, len(b.States))
 	successors := make([][]uint32, len(b.States))
 	offNodes := make([]bool, len(b.States))
-	err := backup.Successors(s, 0, b.States, controls, func(transitions []solver.Transition, _ float64) error {
+	err := forDraws(s, 0, b.States, controls, func(transitions []solver.Transition, _ float64) error {
 		for i, t := range transitions {
 			ends[i] = ends[i] || t.Done || !t.Feasible || g.isCostFree(b.States[i], b.reference[i], t.Cost)
 			moves[i] = moves[i] || !slices.Equal(t.Next, b.States[i])

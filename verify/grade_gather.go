@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/solver"
 )
 
@@ -157,7 +158,7 @@ func (g *grader) split(a *Answers) ([]*batch, error) {
 			k = a.Steps[i]
 		}
 		switch {
-		case !allFinite(x):
+		case !plant.AllFinite(x...):
 			return nil, fmt.Errorf("the candidate has the state %v; states must be finite", x)
 		case !g.region.snap(placed[i], x):
 			g.left.outside++
@@ -226,7 +227,7 @@ func (g *grader) atGoal(b *batch) func(i int) bool {
 	for i, x := range b.States {
 		points[i] = solver.Point{X: x, K: b.k}
 	}
-	distances := scalars(p, p.Goal, points)
+	distances := plantOf(p).Scalars(p.Goal, points...)
 	return func(i int) bool { return distances[i] <= 0 }
 }
 

@@ -91,7 +91,7 @@ func (g *grader) runTrials(starts [][]float64, noisy bool) ([]trial, error) {
 		t := &trials[i]
 		t.Rollout = r
 		if !noisy {
-			t.excess = sign(p) * (r.Total - r.Value)
+			t.excess = plantOf(p).Sign() * (r.Total - r.Value)
 		}
 		if !g.table.Converged || math.IsNaN(r.Error) || t.uncertain && r.End.Complete() {
 			t.Error = math.Inf(1)
@@ -119,7 +119,7 @@ func (g *grader) sumRegrets(trials []trial, step Step) error {
 		return err
 	}
 	values, err := valuesAnywhere(g.table, k, step.States)
-	weight := sign(p) * math.Pow(p.Gamma(), float64(step.K))
+	weight := plantOf(p).Sign() * math.Pow(p.Gamma(), float64(step.K))
 	for i, v := range values {
 		if t := &trials[step.Runs[i]]; isFinite(q[i] - v) {
 			t.excess += weight * (q[i] - v)

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"example.org/costogo/internal/backup"
 	"example.org/costogo/solver"
 )
 
@@ -24,7 +23,7 @@ func (g *grader) measureRegret(b *batch) error {
 		return err
 	}
 	for i, x := range b.States {
-		regret, bar := sign(p)*(q[i]-b.reference[i].Value), b.reference[i].Error+successor[i].bar
+		regret, bar := plantOf(p).Sign()*(q[i]-b.reference[i].Value), b.reference[i].Error+successor[i].bar
 		switch {
 		case slices.ContainsFunc(b.Controls[i], math.IsNaN):
 			regret, bar = math.Inf(1), 0
@@ -75,8 +74,8 @@ type successorInfo struct {
 func (g *grader) inspectSuccessors(b *batch, controls [][]float64) ([]successorInfo, error) {
 	s := g.table
 	infos := make([]successorInfo, len(b.States))
-	k := backup.NextStep(&s.Problem, b.k)
-	return infos, backup.Successors(s, b.k, b.States, controls, func(transitions []solver.Transition, weight float64) error {
+	k := plantOf(&s.Problem).NextStep(b.k)
+	return infos, forDraws(s, b.k, b.States, controls, func(transitions []solver.Transition, weight float64) error {
 		var (
 			next, infinite     [][]float64
 			from, infiniteFrom []int
@@ -141,7 +140,7 @@ func allowedControls(p *solver.Problem, controls [][]float64) [][]float64 {
 			}
 		}
 		for i := j; i < len(all); i += m {
-			nearest := backup.Nearest(c, all[i])
+			nearest := c.Nearest(all[i])
 			if !(math.Abs(nearest-all[i]) <= snapTolerance*size) {
 				nearest = math.NaN()
 			}

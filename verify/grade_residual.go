@@ -7,15 +7,17 @@ import (
 	"slices"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/internal/backup"
+	"example.org/costogo/internal/bellman"
+	"example.org/costogo/internal/stencil"
 	"example.org/costogo/interp"
 	"example.org/costogo/solver"
 )
 
-const (
-	residualStates = 1000 // each costs a search over the controls
-	residualScan   = 17   // points of a continuous control, besides the table's own choice
-)
+// residualStates bounds the states at which the residual is measured, since each costs a search over the controls.
+const residualStates = 1000
+
+// A valueFunction is a value at step k, in the problem's own sign.
+type valueFunction = func(k int, states [][]float64) ([]float64, error)
 
 // measureResidual finds V̂ − min over u of (U + γ·V̂(F)).
 //
@@ -32,21 +34,21 @@ func (g *grader) measureResidual() error {
 	if err != nil {
 		return err
 	}
-	optimalQ, err := g.operator(b.k, critic).Q(b.States, optimal)
+	optimalQ, err := functionOperator(g.table, b.k).Q(g.ctx, g.restricted(b.k, critic), b.States, optimal)
 	if err != nil {
 		return err
 	}
 	kept := &batch{k: b.k}
 	for i, x := range b.States {
-		if !math.IsInf(optimalQ[i], 0) && !b.claimsInfeasible(i) {
+		if math.Abs(optimalQ[i]) < stencil.Finite && !b.claimsInfeasible(i) {
 			kept.take(&Answers{Values: b.Values, Controls: optimal}, i, x)
 			kept.reference = append(kept.reference, b.reference[i])
 		}
 	}
-	backed, err := g.backUp(kept, critic)
+	backed, err := backUp(g.ctx, g.table, b.k, g.restricted(b.k, critic), kept.States, kept.Controls)
 	other := backed
 	if coarser != nil && err == nil {
-		other, err = g.backUp(kept, coarser)
+		other, err = backUp(g.ctx, g.table, b.k, g.restricted(b.k, coarser), kept.States, kept.Controls)
 	}
 	if err != nil {
 		return err
@@ -62,26 +64,12 @@ func (g *grader) measureResidual() error {
 	return nil
 }
 
-// backUp returns min over u of (U + γ·critic(F)), starting the search from the controls of b.
-func (g *grader) backUp(b *batch, critic backup.Value) ([]float64, error) {
-	if len(b.States) == 0 {
-		return nil, nil
-	}
-	points := slices.Clone(g.table.Scheme.Controls)
-	for j, c := range g.table.Problem.Controls {
-		if len(c.Values) == 0 && len(points[j]) > 1 {
-			points[j] = grid.Span(slices.Min(points[j]), slices.Max(points[j]), max(5, residualScan/len(points)))
-		}
-	}
-	backed, _, err := g.operator(b.k, critic).Best(g.ctx, b.States, b.Controls, points)
-	return backed, err
-}
-
-// operator backs up a critic that is taken to be infinite outside the range and beside infeasible nodes.
-func (g *grader) operator(k int, critic backup.Value) backup.Operator {
-	nodes := g.table.Grid()
-	worst := sign(&g.table.Problem) * math.Inf(1)
-	return backup.Operator{Plant: g.table, Step: k, Value: func(k int, states [][]float64) ([]float64, error) {
+// restricted returns the critic's value after step k, which is taken to be infinite outside the range and beside infeasible nodes.
+func (g *grader) restricted(k int, critic valueFunction) *bellman.Value {
+	p, nodes := plantOf(&g.table.Problem), g.table.Grid()
+	worst := p.Published(stencil.Huge)
+	k = p.NextStep(k)
+	return bellman.Function(func(states [][]float64) ([]float64, error) {
 		var known [][]float64
 		var from []int
 		for i, x := range states {
@@ -105,12 +93,12 @@ func (g *grader) operator(k int, critic backup.Value) backup.Operator {
 			}
 		}
 		return values, err
-	}}
+	})
 }
 
 // critic returns the candidate's value at any state, or why it is not known. For a
 // list it is a cubic interpolant, and coarser is the multilinear one.
-func (g *grader) critic() (critic, coarser backup.Value, why string, err error) {
+func (g *grader) critic() (critic, coarser valueFunction, why string, err error) {
 	switch {
 	case g.sample.Values == nil:
 		return nil, nil, "the candidate gives no values", nil
@@ -132,8 +120,8 @@ func (g *grader) critic() (critic, coarser backup.Value, why string, err error) 
 	return g.interpolated(costs), g.interpolated(costs.Multilinear()), "", nil
 }
 
-func (g *grader) interpolated(costs *interp.Table) backup.Value {
-	s := sign(&g.table.Problem)
+func (g *grader) interpolated(costs *interp.Table) valueFunction {
+	s := plantOf(&g.table.Problem).Sign()
 	return func(_ int, states [][]float64) ([]float64, error) {
 		values := costs.AtEach(states)
 		for i, cost := range values {
@@ -209,7 +197,7 @@ func (g *grader) fillCosts(nodes grid.Grid, costs []float64) error {
 				along, _ := slices.BinarySearch(axis.Nodes(), x[d])
 				node += along * strides[d]
 			}
-			if cost := sign(&g.table.Problem) * a.Values[i]; cost > math.Inf(-1) {
+			if cost := plantOf(&g.table.Problem).Sign() * a.Values[i]; cost > math.Inf(-1) {
 				costs[node] = cost
 			}
 		}

@@ -23,7 +23,7 @@ type mismatches struct {
 func (g *grader) measureValue(b *batch) error {
 	isInfinite := func(v float64) bool { return math.IsInf(v, 0) }
 	d := &g.mismatches
-	worst := sign(&g.table.Problem) * math.Inf(1)
+	worst := plantOf(&g.table.Problem).Sign() * math.Inf(1)
 	d.marks = d.marks || slices.ContainsFunc(b.Values, isInfinite) || slices.ContainsFunc(b.infeasible.Values, isInfinite)
 	var mismatched [][]float64
 	for i, v := range b.Values {
@@ -68,7 +68,7 @@ func (g *grader) finishValue() error {
 		d.nearBoundary += d.unmarkedNearBoundary
 		for i := range d.unmarked {
 			at := d.some[i*len(d.some)/d.unmarked]
-			g.sum(LargestError).add(at.k, at.x, -sign(&g.table.Problem)*math.Inf(1), 0)
+			g.sum(LargestError).add(at.k, at.x, -plantOf(&g.table.Problem).Sign()*math.Inf(1), 0)
 		}
 	}
 	if d.nearBoundary > 0 {

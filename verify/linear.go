@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/internal/riccati"
 	"example.org/costogo/solver"
 )
@@ -62,34 +63,34 @@ func Linearize(p *solver.Problem) (*Linearization, error) {
 	dynamics := mat.NewDense(n, n+m, nil)
 	exact := cost.exact
 	for d, e := range next {
-		if !allFinite(e.gradient) {
+		if !plant.AllFinite(e.gradient...) {
 			return nil, fmt.Errorf("the next %s has no derivative at %s", p.States[d].Name, where)
 		}
-		if relativeOffset(p, d, e.value) > equilibriumTolerance {
+		if relativeOffset(p, d, e.value) > plant.MaxDrift {
 			return nil, fmt.Errorf("the plant does not rest at %s, where the next %s is %g: set equilibrium to a point where it does",
 				where, p.States[d].Name, e.value)
 		}
 		dynamics.SetRow(d, e.gradient)
 		exact = exact && e.exact
 	}
-	if !allFinite(cost.hessian) || !allFinite(cost.gradient) {
+	if !plant.AllFinite(cost.hessian...) || !plant.AllFinite(cost.gradient...) {
 		return nil, errors.New("the cost has no second derivative at " + where)
 	}
 	sizes := inputSizes(p)
 	for i, slope := range cost.gradient {
 		curvature := math.Abs(cost.hessian[i*(n+m)+i]) * sizes[i] * sizes[i]
-		if math.Abs(slope)*sizes[i] > equilibriumTolerance*(curvature+math.Abs(cost.value)) {
+		if math.Abs(slope)*sizes[i] > plant.MaxDrift*(curvature+math.Abs(cost.value)) {
 			return nil, fmt.Errorf("the cost has a slope at %s, so the best law does not rest there: set equilibrium to its minimum", where)
 		}
 	}
 	weight := mat.NewDense(n+m, n+m, cost.hessian)
-	weight.Scale(sign(p)/2, weight)
+	weight.Scale(plantOf(p).Sign()/2, weight)
 	return &Linearization{
 		Linear: Linear{
 			A: part(dynamics, 0, n, 0, n), B: part(dynamics, 0, n, n, n+m),
 			Q: part(weight, 0, n, 0, n), R: part(weight, n, n+m, n, n+m), S: part(weight, 0, n, n, n+m), Discount: p.Gamma(),
 		},
-		State: x, Control: u, RestCost: sign(p) * cost.value, Exact: exact,
+		State: x, Control: u, RestCost: plantOf(p).Sign() * cost.value, Exact: exact,
 	}, nil
 }
 
@@ -117,7 +118,7 @@ func expand(p *solver.Problem, f solver.Function, outputs, degree int) []expansi
 		return differentiate(p, f, outputs, degree)
 	}
 	x, u := equilibrium(p)
-	in := slices.Concat(x, u, meanNoise(p), []float64{0})
+	in := slices.Concat(x, u, plantOf(p).Rest().W, []float64{0})
 	size := len(x) + len(u)
 	series := make([]expansion, outputs)
 	for i := range series {

@@ -37,7 +37,7 @@ type monitor struct {
 
 // solve runs the recursion under the monitor, and returns a note of how it ended.
 func (m *monitor) solve(p solver.Problem) (note string, err error) {
-	m.sign = sign(&p)
+	m.sign = plantOf(&p).Sign()
 	m.Sweeps = m.settings.Sweeps
 	m.tolerance = max(defaultTolerance*m.optimum.Largest, m.settings.Tolerance)
 	callerObserve := m.settings.Observe

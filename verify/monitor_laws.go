@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.org/costogo/internal/backup"
+	"example.org/costogo/internal/bellman"
 	"example.org/costogo/solver"
 )
 
@@ -25,7 +25,7 @@ func (m *monitor) checkInitialLaw() error {
 	p := &m.Solution.Problem
 	how := Simulation{toGridError: m.settings.StartPolicy == nil, isSample: true}
 	errorBar := m.optimum.Error.Total
-	reference := m.Solution // the law that Algorithm 2 found is greedy for its Ψ
+	reference := m.Solution // with no v_0, the admissible law is the one that is greedy for Algorithm 2's Ψ
 	switch given := m.settings.StartPolicy; {
 	case given != nil:
 		reference, errorBar = m.optimum, 0
@@ -128,10 +128,10 @@ func (m *monitor) searchBetweenControls(failing []int, measurements []measuremen
 	for i, node := range failing {
 		seeds[i] = policyAt(m.Table, node, 1)[0]
 	}
-	psi := backup.Operator{Plant: m.Solution, Value: func(_ int, states [][]float64) ([]float64, error) {
-		return scalars(p, m.settings.StartValue, pointsOf(states)), nil
-	}}
-	best, _, err := psi.Best(m.ctx, statesAt(m.Table.Grid, failing), seeds, m.Solution.Scheme.Controls)
+	psi := bellman.Function(func(states [][]float64) ([]float64, error) {
+		return plantOf(p).Scalars(m.settings.StartValue, pointsOf(states)...), nil
+	})
+	best, err := backUp(m.ctx, m.Solution, 0, psi, statesAt(m.Table.Grid, failing), seeds)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (m *monitor) describeStart(start *solver.Start) {
 	switch {
 	case start == nil || m.start.Status == NotApplicable:
 	case start.Searched:
-		m.start.notef("Algorithm 2 chose Ψ, and Algorithm 1 stopped at j_0 = %d.", start.Sweeps)
+		m.start.notef("Algorithm 2 found Ψ at its candidate number %d.", start.Candidates)
 	case m.settings.StartPolicy != nil:
 		m.start.notef("Algorithm 1 stopped at j_0 = %d, and V_{0,j_0} stands for Ψ.", start.Sweeps)
 		if m.settings.StartValue != nil && !start.Holds {

@@ -80,7 +80,7 @@ func (r *recursion) observe(it *Iterate, tolerance float64) error {
 			if quadratic >= r.level {
 				continue
 			}
-			excess := math.Abs(sign(r.problem)*it.Table.Value[first+i] - quadratic - r.constant)
+			excess := math.Abs(plantOf(r.problem).Sign()*it.Table.Value[first+i] - quadratic - r.constant)
 			r.claimTest.atNode(it.Table.Grid, first+i, measurement{excess, max(tolerance, defaultTolerance*quadratic), r.gridError})
 			if it.J == 0 {
 				for j, u := range r.control(r.k, x) {
@@ -113,7 +113,7 @@ func (r *recursion) begin(start *solver.Table) {
 	states := statesAt(start.Grid, nodes)
 	values := make([]float64, len(nodes))
 	if node := equilibriumNode(r.problem, start.Grid); node >= 0 {
-		r.constant = sign(r.problem) * start.Value[node]
+		r.constant = plantOf(r.problem).Sign() * start.Value[node]
 	}
 	n, m := len(r.State), len(r.Control)
 	if len(nodes) <= n*(n+1)/2 {
@@ -122,7 +122,7 @@ func (r *recursion) begin(start *solver.Table) {
 	offsets := mat.NewDense(len(nodes), n, nil)
 	controls := mat.NewDense(len(nodes), m, nil)
 	for i, node := range nodes {
-		values[i] = sign(r.problem)*start.Value[node] - r.constant
+		values[i] = plantOf(r.problem).Sign()*start.Value[node] - r.constant
 		offsets.SetRow(i, r.offset(states[i]))
 		for j, u := range start.Policy {
 			controls.Set(i, j, r.Control[j]-u[node])
@@ -211,7 +211,7 @@ func (m *model) runFromQuadratic(ctx context.Context, settings solver.Settings, 
 	settings.StartPolicy = nil
 	settings.MaxIterations = 0
 	settings.StartValue = solver.Func(func(p *solver.Point) float64 {
-		return sign(m.problem) * (3*m.quadratic(m.optimum.P, p.X) + m.equilibriumValue())
+		return plantOf(m.problem).Sign() * (3*m.quadratic(m.optimum.P, p.X) + m.equilibriumValue())
 	})
 	settings.Observe = func(next solver.Iterate) (err error) {
 		if next.I > improvements {

@@ -1,55 +1,36 @@
 package verify
 
 import (
+	"context"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/bellman"
+	"example.org/costogo/internal/mesh"
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/solver"
 )
 
-// sign is the factor that turns a problem's values into costs.
-func sign(p *solver.Problem) float64 {
-	if p.Maximize {
-		return -1
-	}
-	return 1
-}
+func plantOf(p *solver.Problem) *plant.Plant { return (*plant.Plant)(p) }
 
 // equilibrium returns the state and control of the equilibrium.
 func equilibrium(p *solver.Problem) (x, u []float64) {
-	n := len(p.States)
-	point := make([]float64, n+len(p.Controls))
-	copy(point, p.Equilibrium)
-	return point[:n:n], point[n:]
+	rest := plantOf(p).Rest()
+	return rest.X, rest.U
 }
 
 // cellsFromEquilibrium returns the ∞-norm distance of x from the equilibrium, in cells.
 func cellsFromEquilibrium(p *solver.Problem, g grid.Grid, x []float64) float64 {
 	cells := 0.0
 	for d, axis := range g {
-		centre := 0.0
-		if p.Equilibrium != nil {
-			centre = p.Equilibrium[d]
-		}
-		along := axis.Position(axis.Confine(x[d])) - axis.Position(axis.Confine(centre))
+		along := axis.Position(axis.Confine(x[d])) - axis.Position(axis.Confine(plantOf(p).RestState(d)))
 		if axis.Edge() == grid.Wrap {
 			along = math.Remainder(along, float64(axis.Cells()))
 		}
 		cells = max(cells, math.Abs(along))
 	}
 	return cells
-}
-
-// scalars evaluates a function with one output at each point.
-func scalars(p *solver.Problem, f solver.Function, points []solver.Point) []float64 {
-	values := make([]float64, len(points))
-	for i, row := range p.Apply(f, 1, points) {
-		values[i] = row[0]
-	}
-	return values
 }
 
 // valuesAnywhere interpolates table k at the states in its box, and looks one step ahead from the others.
@@ -89,25 +70,13 @@ func valuesAnywhere(s *solver.Solution, k int, states [][]float64) ([]float64, e
 	return values, nil
 }
 
-// ends returns the ends of a state's range.
-func ends(s solver.State) (lo, hi float64) {
-	if len(s.Values) > 0 && s.Edge != grid.Wrap {
-		return s.Values[0], s.Values[len(s.Values)-1]
-	}
-	return s.Min, s.Max
-}
-
 // inputSizes returns a length typical of each state and control: half its range, or 1 if it has none.
 func inputSizes(p *solver.Problem) (sizes []float64) {
 	for _, s := range p.States {
-		lo, hi := ends(s)
-		sizes = append(sizes, (hi-lo)/2)
+		sizes = append(sizes, s.Width()/2)
 	}
 	for _, c := range p.Controls {
-		size := (c.Max - c.Min) / 2
-		if len(c.Values) > 0 {
-			size = (slices.Max(c.Values) - slices.Min(c.Values)) / 2
-		}
+		size := plant.Between(c.Limits()).Width() / 2
 		if size == 0 || math.IsInf(size, 0) {
 			size = 1
 		}
@@ -116,42 +85,15 @@ func inputSizes(p *solver.Problem) (sizes []float64) {
 	return sizes
 }
 
-// equilibriumTolerance is the fraction of a range by which rounding may move the equilibrium.
-const equilibriumTolerance = 1e-9
-
-// stateDifference returns a − b for state d, modulo the period if it wraps.
-func stateDifference(p *solver.Problem, d int, a, b float64) float64 {
-	if s := p.States[d]; s.Edge == grid.Wrap {
-		return math.Remainder(a-b, s.Max-s.Min)
-	}
-	return a - b
-}
-
-// relativeOffset returns the distance of next from the equilibrium of state d, as a fraction of its range.
-func relativeOffset(p *solver.Problem, d int, next float64) float64 {
-	centre := 0.0
-	if p.Equilibrium != nil {
-		centre = p.Equilibrium[d]
-	}
-	lo, hi := ends(p.States[d])
-	return math.Abs(stateDifference(p, d, next, centre)) / (hi - lo)
-}
-
-func meanNoise(p *solver.Problem) []float64 {
-	w := make([]float64, len(p.Noises))
-	for i, noise := range p.Noises {
-		w[i] = noise.Mean
-		if len(noise.Values) > 0 {
-			w[i] = floats.Dot(noise.Values, noise.Weights)
-		}
-	}
-	return w
+// relativeOffset returns the distance of x from the equilibrium of state d, as a fraction of its range.
+func relativeOffset(p *solver.Problem, d int, x float64) float64 {
+	return math.Abs(plantOf(p).Offset(d, x, plantOf(p).RestState(d))) / p.States[d].Width()
 }
 
 // pointAt returns the point with these states and then controls, and every noise at its mean.
 func pointAt(p *solver.Problem, inputs []float64) solver.Point {
 	n := len(p.States)
-	return solver.Point{X: inputs[:n:n], U: inputs[n:], W: meanNoise(p)}
+	return solver.Point{X: inputs[:n:n], U: inputs[n:], W: plantOf(p).Rest().W}
 }
 
 func pointsOf(states [][]float64) []solver.Point {
@@ -162,8 +104,43 @@ func pointsOf(states [][]float64) []solver.Point {
 	return points
 }
 
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+func isFinite(x float64) bool { return plant.AllFinite(x) }
 
-func allFinite(x []float64) bool {
-	return !slices.ContainsFunc(x, func(y float64) bool { return !isFinite(y) })
+// forDraws shows visit the transitions under each draw of the noise, with the draw's probability.
+func forDraws(s *solver.Solution, k int, states, controls [][]float64, visit func([]solver.Transition, float64) error) error {
+	draws, weights := s.Problem.Draws()
+	for i, draw := range draws {
+		transitions, err := s.Step(k, states, controls, slices.Repeat([][]float64{draw}, len(states)))
+		if err == nil {
+			err = visit(transitions, weights[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// functionOperator returns T at step k for a value that is a function, which holds beyond the box too.
+// It searches a few points of each continuous control, and refines between them.
+func functionOperator(s *solver.Solution, k int) *bellman.Operator {
+	const points, leastPoints = 17, 5 // for all controls together, and for each
+	p := plantOf(&s.Problem)
+	m := mesh.Mesh{Box: s.Box, Controls: slices.Clone(s.Scheme.Controls), Quadrature: p.Quadrature()}
+	for j, own := range m.Controls {
+		if p.Controls[j].IsContinuous() {
+			m.Controls[j] = grid.Span(slices.Min(own), slices.Max(own), max(leastPoints, points/len(m.Controls)))
+		}
+	}
+	return bellman.New(p, m, bellman.Scheme{Refine: m.ControlPoints() <= mesh.MaxRefinedPoints}).At(k)
+}
+
+// backUp returns TV at each state, in the problem's own sign. The search also tries the seeds.
+func backUp(ctx context.Context, s *solver.Solution, k int, V *bellman.Value, states, seeds [][]float64) ([]float64, error) {
+	const tolerance = 1e-9 // of the largest value: below what any check allows
+	values, _, err := functionOperator(s, k).Lookahead(ctx, V, bellman.Search{Tolerance: tolerance * s.Largest}, states, seeds)
+	for i, cost := range values {
+		values[i] = plantOf(&s.Problem).Published(cost)
+	}
+	return values, err
 }

@@ -1,14 +1,13 @@
 package verify
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/solver"
 )
 
@@ -93,31 +92,20 @@ func Simulate(ctx context.Context, s *solver.Solution, starts [][]float64, how S
 		return nil, fmt.Errorf("there are %d starts, and steps for %d", len(starts), len(how.StartSteps))
 	}
 	rollouts := make([]Rollout, len(starts))
-	waiting := make([]*run, len(starts))
-	for i, start := range starts {
-		rollouts[i].Start = start
-		waiting[i] = &run{Rollout: &rollouts[i], index: i, weight: 1}
+	paths := plant.NewRuns(starts)
+	l := &simulator{Simulation: how, solution: s, runs: make([]*run, len(starts))}
+	for i, path := range paths {
+		l.runs[i] = &run{Rollout: &rollouts[i], path: path}
 		if how.StartSteps != nil {
-			waiting[i].first = how.StartSteps[i]
+			path.First = how.StartSteps[i]
 		}
 	}
-	slices.SortStableFunc(waiting, func(a, b *run) int { return cmp.Compare(a.first, b.first) })
-	loop := closedLoop{Simulation: how, solution: s}
-	for len(waiting)+len(loop.runs) > 0 {
-		if len(loop.runs) == 0 {
-			loop.k = waiting[0].first
-		}
-		due := 0
-		for due < len(waiting) && waiting[due].first == loop.k {
-			due++
-		}
-		if err := errors.Join(ctx.Err(), loop.begin(waiting[:due])); err != nil {
-			return nil, err
-		}
-		waiting = waiting[due:]
-		if err := loop.advance(); err != nil {
-			return nil, err
-		}
+	step := func(_ int, states, controls, draws [][]float64) ([]solver.Transition, error) {
+		return s.Step(l.table(), states, controls, draws)
+	}
+	loop := plant.Loop{Plant: plantOf(&s.Problem), Law: l.controls, Draw: l.draw, Step: step, Begin: l.begin, Visit: l.visit}
+	if err := loop.Run(ctx, paths); err != nil {
+		return nil, err
 	}
 	return rollouts, nil
 }
@@ -130,10 +118,11 @@ func checkPlant(s *solver.Solution) error {
 	return solver.ErrNoPlant
 }
 
-type closedLoop struct {
+// A simulator keeps the rollouts of a [plant.Loop], and decides when they end.
+type simulator struct {
 	Simulation
 	solution   *solver.Solution
-	runs       []*run // those that have begun and not ended
+	runs       []*run // by their index in the list of starts
 	k          int    // the step that is next
 	lastEnded  int    // the step at which a run last ended
 	runningMin runningMin
@@ -141,9 +130,8 @@ type closedLoop struct {
 
 type run struct {
 	*Rollout
-	index, first int // in the list of starts, and in the horizon
+	path         *plant.Run
 	noise        *rand.Rand
-	weight       float64 // γ to the power of its steps
 	cost         float64 // of its last step
 	lastCostStep int     // the last step that had a cost
 	runningMin   runningMin
@@ -151,112 +139,88 @@ type run struct {
 	arrival      Rollout // as it was when its dwell began
 }
 
-// begin adds runs, of which only Start is set, at the present step.
-func (l *closedLoop) begin(runs []*run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	p := &l.solution.Problem
-	starts := make([][]float64, len(runs))
-	for i, r := range runs {
-		starts[i] = r.Start
-	}
-	estimates, err := l.solution.Values(l.k, starts)
+// begin starts the rollouts of some paths at step k.
+func (l *simulator) begin(k int, paths []*plant.Run) error {
+	l.k = k
+	p := plantOf(&l.solution.Problem)
+	estimates, err := l.solution.Values(k, plant.States(paths))
 	if err != nil {
 		return err
 	}
-	points := make([]solver.Point, len(runs))
-	for i, r := range runs {
-		x := make([]float64, len(r.Start))
+	for i, path := range paths {
+		r, e := l.runs[path.Place], estimates[i]
+		x := make([]float64, len(path.State))
 		for d, axis := range l.solution.Box {
-			x[d] = axis.Confine(r.Start[d])
+			x[d] = axis.Confine(path.State[d])
 		}
-		points[i] = solver.Point{X: x, K: l.k}
-		*r.Rollout = Rollout{Start: x, Final: x, Value: estimates[i].Value, Error: estimates[i].Error}
+		path.State = x
+		*r.Rollout = Rollout{Start: x, Final: x, Value: e.Value, Error: e.Error}
 		if len(p.Noises) > 0 {
-			r.noise = rand.New(rand.NewPCG(l.Seed, uint64(l.Skipped+r.index)))
+			r.noise = rand.New(rand.NewPCG(l.Seed, uint64(l.Skipped+path.Place)))
 		}
 		if l.KeepPaths {
 			r.States = [][]float64{x}
 		}
 	}
 	if p.Goal != nil {
-		terminal := make([]float64, len(runs))
-		if p.TerminalCost != nil {
-			terminal = scalars(p, p.TerminalCost, points)
+		points := pointsOf(plant.States(paths))
+		for i := range points {
+			points[i].K = k
 		}
-		for i, distance := range scalars(p, p.Goal, points) {
-			if r := runs[i]; distance <= 0 {
-				r.End, r.Total, r.Sum = AtGoal, terminal[i], terminal[i]
+		for i, margin := range p.Scalars(p.Goal, points...) {
+			if r := l.runs[paths[i].Place]; margin <= 0 { // its value is the terminal cost
+				r.End, r.Total, r.Sum = AtGoal, r.Value, r.Value
 			}
 		}
 	}
-	going, err := l.finish(slices.Clone(runs))
-	l.runs = append(l.runs, going...)
-	return err
+	return l.finish(paths)
 }
 
-// advance takes one step of every run.
-func (l *closedLoop) advance() (err error) {
-	if len(l.runs) == 0 {
-		return nil
+// table returns the number of the table in force.
+func (l *simulator) table() int { return min(l.k, l.solution.Steps()-1) }
+
+func (l *simulator) controls(k int, states [][]float64) ([][]float64, error) {
+	if l.Law == nil {
+		_, controls, err := l.solution.Lookahead(l.table(), states)
+		return controls, err
 	}
-	s := l.solution
-	step := Step{K: l.k, States: finals(l.runs)}
-	step.Controls, err = l.controls(step.States)
-	if err != nil {
-		return err
+	controls, err := l.Law(k, states)
+	if m := len(l.solution.Problem.Controls); err == nil && !hasShape(controls, len(states), m) {
+		return nil, fmt.Errorf("at step %d the law did not answer %d states with %d controls each", k, len(states), m)
 	}
-	var draws [][]float64
-	if noises := s.Problem.Noises; len(noises) > 0 {
-		for _, r := range l.runs {
-			draws = append(draws, draw(noises, r.noise))
-		}
+	return controls, err
+}
+
+func (l *simulator) draw(paths []*plant.Run) [][]float64 {
+	draws := make([][]float64, len(paths))
+	for i, path := range paths {
+		draws[i] = plantOf(&l.solution.Problem).SampleNoise(l.runs[path.Place].noise)
 	}
-	step.Transitions, err = s.Step(l.table(), step.States, step.Controls, draws)
-	if err != nil {
-		return err
-	}
-	l.k++
-	step.Runs = make([]int, len(l.runs))
-	for i, r := range l.runs {
-		step.Runs[i] = r.index
-		l.record(r, step.Controls[i], step.Transitions[i])
+	return draws
+}
+
+func (l *simulator) visit(stage plant.Stage) error {
+	l.k = stage.K + 1
+	step := Step{K: stage.K, Runs: make([]int, len(stage.Runs)), States: stage.States, Controls: stage.Controls, Transitions: stage.Transitions}
+	for i, path := range stage.Runs {
+		step.Runs[i] = path.Place
+		l.record(l.runs[path.Place], step.Controls[i], step.Transitions[i])
 	}
 	if l.Observe != nil {
 		if err := l.Observe(step); err != nil {
 			return err
 		}
 	}
-	l.runs, err = l.finish(l.runs)
-	return err
+	return l.finish(stage.Runs)
 }
 
-// table returns the number of the table in force.
-func (l *closedLoop) table() int { return min(l.k, l.solution.Steps()-1) }
-
-func (l *closedLoop) controls(states [][]float64) ([][]float64, error) {
-	if l.Law == nil {
-		_, controls, err := l.solution.Lookahead(l.table(), states)
-		return controls, err
-	}
-	controls, err := l.Law(l.k, states)
-	if m := len(l.solution.Problem.Controls); err == nil && !hasShape(controls, len(states), m) {
-		return nil, fmt.Errorf("at step %d the law did not answer %d states with %d controls each", l.k, len(states), m)
-	}
-	return controls, err
-}
-
-// record adds to a run the step that has just been taken.
-func (l *closedLoop) record(r *run, u []float64, t solver.Transition) {
-	p := &l.solution.Problem
-	hasControl := !slices.ContainsFunc(u, math.IsNaN) // without one there is no step to show
-	if hasControl {
-		r.Steps++
-		r.Final, r.cost = t.Next, t.Cost
-		r.Total += r.weight * t.Cost
+// record brings a rollout up to date with the step that has just been taken.
+func (l *simulator) record(r *run, u []float64, t solver.Transition) {
+	p, stepped := plantOf(&l.solution.Problem), r.path.Steps > r.Steps
+	r.Steps, r.Final, r.Total = r.path.Steps, r.path.State, r.path.Total
+	if stepped {
+		r.cost = t.Cost
 		r.Sum += t.Cost
-		r.weight *= p.Gamma()
 		if t.Cost != 0 {
 			r.lastCostStep = l.k
 		}
@@ -267,22 +231,22 @@ func (l *closedLoop) record(r *run, u []float64, t solver.Transition) {
 		}
 	}
 	switch {
-	case !t.Feasible || !hasControl:
-		r.End, r.Total = Infeasible, sign(p)*math.Inf(1)
+	case !t.Feasible || !stepped:
+		r.End = Infeasible
 	case t.Done:
-		r.Total += r.weight * t.Terminal
 		r.Sum += t.Terminal
 		r.End = AtGoal
-		if l.k == p.Horizon && (p.Goal == nil || scalars(p, p.Goal, []solver.Point{{X: t.Next, K: l.k}})[0] > 0) {
+		if l.k == p.Horizon && (p.Goal == nil || p.Scalars(p.Goal, solver.Point{X: t.Next, K: l.k})[0] > 0) {
 			r.End = AtHorizon
 		}
 	}
 }
 
-// finish ends the runs that are to take no further step, and returns the others in the same storage.
-func (l *closedLoop) finish(runs []*run) ([]*run, error) {
+// finish stops the paths that are to take no further step.
+func (l *simulator) finish(paths []*plant.Run) error {
 	var stopped, going []*run
-	for _, r := range runs {
+	for _, path := range paths {
+		r := l.runs[path.Place]
 		if r.End != "" {
 			l.lastEnded = l.k
 			continue
@@ -297,7 +261,7 @@ func (l *closedLoop) finish(runs []*run) ([]*run, error) {
 	asked := slices.Concat(stopped, going)
 	values, err := valuesAnywhere(l.solution, l.table(), finals(asked))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if going != nil {
 		l.testStall(going, values[len(stopped):])
@@ -308,14 +272,17 @@ func (l *closedLoop) finish(runs []*run) ([]*run, error) {
 		}
 		r.Left = values[i]
 		if !math.IsInf(r.Left, 0) { // the weight may have underflowed
-			r.Left *= r.weight
+			r.Left *= r.path.Weight
 		}
 		if r.End.Complete() || l.solution.Problem.Gamma() < 1 || r.End == OutOfSteps && l.Steps > 0 {
 			r.Tail = r.Left
 			r.Total += r.Tail
 		}
 	}
-	return slices.DeleteFunc(runs, func(r *run) bool { return r.End != "" }), nil
+	for _, path := range paths {
+		path.Stopped = l.runs[path.Place].End != ""
+	}
+	return nil
 }
 
 func finals(runs []*run) [][]float64 {
@@ -324,21 +291,4 @@ func finals(runs []*run) [][]float64 {
 		states[i] = r.Final
 	}
 	return states
-}
-
-// draw samples the noises themselves, not the quadrature that the table used.
-func draw(noises []solver.Noise, random *rand.Rand) []float64 {
-	w := make([]float64, len(noises))
-	for i, noise := range noises {
-		if len(noise.Values) == 0 {
-			w[i] = noise.Mean + noise.SD*random.NormFloat64()
-			continue
-		}
-		j := 0
-		for left := random.Float64(); j < len(noise.Values)-1 && left >= noise.Weights[j]; j++ {
-			left -= noise.Weights[j]
-		}
-		w[i] = noise.Values[j]
-	}
-	return w
 }

@@ -2,8 +2,6 @@ package main
 
 import (
 	"runtime/debug"
-
-	"example.org/costogo/solver"
 )
 
 // The bytes that the process needs besides a solve's arrays.
@@ -20,8 +18,9 @@ func limitMemory(bytes int64) (restore func()) {
 
 // collectEarly keeps garbage small beside a large table. By default the heap doubles between
 // collections; these arrays hold no pointers, so that frequent ones cost little.
-func collectEarly(s *solver.Solution) {
-	if s.Box.Len() > 1<<19 {
-		debug.SetGCPercent(15)
+func collectEarly(nodes int) {
+	const largeTable, garbagePercent = 1 << 19, 15
+	if nodes > largeTable {
+		debug.SetGCPercent(garbagePercent)
 	}
 }

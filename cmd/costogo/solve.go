@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/result"
+	"example.org/costogo/grid"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/problemfile"
 	"example.org/costogo/solver/tablefile"
@@ -72,6 +73,7 @@ func (f *solveFlags) run(cmd *cobra.Command, name string) error {
 	settings.Threads = f.threads
 	settings.Memory = int64(f.memory)
 	settings.Overhead = overhead
+	settings.Synchronous = f.keepIterates
 	if f.memory > 0 {
 		defer limitMemory(int64(f.memory))()
 	}
@@ -176,6 +178,7 @@ func solveInto(
 				cancel()
 			}
 		}
+		collectEarly(grid.Window{Shape: p.Shape}.Len())
 		checkpoint.progress.show(p)
 	}
 	if file.Problem.Horizon > 0 {

@@ -25,7 +25,7 @@ func openTable(cmd *cobra.Command, path string) (*tablefile.File, error) {
 	if s := table.Solution; !s.Converged {
 		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s has not converged (residual %.2g): its values are not J*\n", path, s.Residual)
 	}
-	collectEarly(table.Solution)
+	collectEarly(table.Solution.Box.Len())
 	return table, nil
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -56,6 +57,9 @@ A violation exits 1, and what is undecided exits 3.`,
 func (f *verifyFlags) run(cmd *cobra.Command, name string) error {
 	if err := checkReportPath(f.report, name); err != nil {
 		return err
+	}
+	if f.threads > 0 { // queries of a table take as many as the runtime has
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(f.threads))
 	}
 	check := f.theorems
 	if tablefile.Is(name) {

@@ -27,6 +27,15 @@ const AllInputs = ^Inputs(0)
 // output; the caller does not change it, and it is valid until the next call.
 type Evaluator func(in [][]float64, changed Inputs, n int) [][]float64
 
+// A compiled function is a [Formula] on some back end.
+type compiled interface{ Graph() (*Graph, []Expr) }
+
+// IsFormula reports whether f is a formula, which knows exactly what it reads.
+func IsFormula(f Function) bool {
+	_, ok := f.(compiled)
+	return ok
+}
+
 // A Call is a use of an opaque function.
 type Call struct {
 	Function Function
@@ -37,7 +46,7 @@ type Call struct {
 // Call returns the outputs of f at args, one for each input of the shape.
 // A formula is inlined as it was regrouped. Any other function is an opaque node.
 func (g *Graph) Call(f Function, s Shape, args []Expr) []Expr {
-	if f, ok := f.(interface{ Graph() (*Graph, []Expr) }); ok {
+	if f, ok := f.(compiled); ok {
 		from, roots := f.Graph()
 		return from.rewrite(roots, func(_ Expr, n node) Expr {
 			if n.op == OpInput {

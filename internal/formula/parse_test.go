@@ -245,6 +245,7 @@ func FuzzFormula(f *testing.F) {
 		compiled.Taylor(in, 0)
 	})
 }
+
 // trials returns how many random cases to draw: fewer in a short run.
 func trials(count int) int {
 	if testing.Short() {

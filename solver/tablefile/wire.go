@@ -84,6 +84,7 @@ type start struct {
 	At              []float64
 	Share           float64
 	Sweeps          int
+	Candidates      int `json:",omitzero"`
 }
 
 // The conversions between structs stop compiling if the solver's fields change.
@@ -133,18 +134,19 @@ type settings struct {
 	Refine        bool          `json:"refine"`
 	Points        int           `json:"points,omitzero"`
 	Accuracy      float64       `json:"accuracy,omitzero"`
+	Synchronous   bool          `json:"synchronous,omitzero"`
 	Sweeps        []int         `json:"sweeps,omitzero"`
 	Tolerance     float64       `json:"tolerance,omitzero"`
 	MaxIterations int           `json:"max_iterations,omitzero"`
 }
 
 func newSettings(s solver.Settings) settings {
-	return settings{s.Interpolation, s.Refine, s.Points, s.Accuracy, s.Sweeps, s.Tolerance, s.MaxIterations}
+	return settings{s.Interpolation, s.Refine, s.Points, s.Accuracy, s.Synchronous, s.Sweeps, s.Tolerance, s.MaxIterations}
 }
 
 func (s *settings) restore() solver.Settings {
 	return solver.Settings{
 		Interpolation: s.Interpolation, Refine: s.Refine, Points: s.Points, Accuracy: s.Accuracy,
-		Sweeps: s.Sweeps, Tolerance: s.Tolerance, MaxIterations: s.MaxIterations,
+		Synchronous: s.Synchronous, Sweeps: s.Sweeps, Tolerance: s.Tolerance, MaxIterations: s.MaxIterations,
 	}
 }

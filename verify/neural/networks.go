@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/internal/backup"
 	"example.org/costogo/internal/vec"
 	"example.org/costogo/solver"
 	"example.org/costogo/verify"
@@ -22,6 +21,8 @@ type Networks struct {
 	Box [][2]float64
 	// Residual is the largest change that the last improvement made to the critic at a training state.
 	Residual float64
+	// StartHolds says whether Ψ satisfied (67) at the training states. A file of networks does not keep it.
+	StartHolds bool
 
 	problem *solver.Problem
 	critic  *perceptron
@@ -37,7 +38,7 @@ func (n *Networks) Controls(states [][]float64) [][]float64 {
 	all := make([]float64, m*len(states))
 	for j, actor := range n.actors {
 		for i, u := range actor.outputs(blocks) {
-			all[i*m+j] = backup.Nearest(n.problem.Controls[j], u)
+			all[i*m+j] = n.problem.Controls[j].Nearest(u)
 		}
 	}
 	return slices.Collect(slices.Chunk(all, m))
@@ -145,5 +146,5 @@ func Load(r io.Reader, p *solver.Problem) (*Networks, error) {
 	if len(saved.Box) != len(p.States) || len(saved.Actors) != len(p.Controls) || misshapen(saved.Critic) || slices.ContainsFunc(saved.Actors, misshapen) {
 		return nil, errors.New("the networks' sizes do not fit the problem")
 	}
-	return &Networks{saved.Box, saved.Residual, p, saved.Critic, saved.Actors}, nil
+	return &Networks{Box: saved.Box, Residual: saved.Residual, problem: p, critic: saved.Critic, actors: saved.Actors}, nil
 }

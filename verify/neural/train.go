@@ -10,8 +10,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/internal/backup"
+	"example.org/costogo/internal/bellman"
 	"example.org/costogo/internal/gpi"
+	"example.org/costogo/internal/plant"
+	"example.org/costogo/internal/pool"
 	"example.org/costogo/solver"
 )
 
@@ -21,7 +23,7 @@ var ErrDiverged = fmt.Errorf("%w: the critic diverged", solver.ErrNotConverged)
 const (
 	// mostSweeps bounds Algorithm 1 and an unlimited N_i.
 	mostSweeps = 200
-	// settled is the change, as a share of the largest value, below which a network's own error hides any more.
+	// settled is the change, as a fraction of the largest value, below which a network's own error hides any more.
 	settled = 1e-4
 )
 
@@ -35,11 +37,13 @@ func Train(ctx context.Context, p solver.Problem, s Settings) (*Networks, error)
 	if err := s.validate(&p); err != nil {
 		return nil, err
 	}
-	box, err := visitedBox(ctx, &p, s.Seed)
+	threads := pool.New(0)
+	defer threads.Close()
+	box, err := visitedBox(ctx, &p, s.Seed, threads)
 	if err != nil {
 		return nil, err
 	}
-	t, err := newTrainer(&p, s, box)
+	t, err := newTrainer(ctx, &p, s, box, threads)
 	if err == nil {
 		err = t.run(ctx)
 	}
@@ -49,13 +53,15 @@ func Train(ctx context.Context, p solver.Problem, s Settings) (*Networks, error)
 	return t.Networks, nil
 }
 
-// A trainer is the [gpi.Critic] of the networks.
+// A trainer is the [gpi.Starter] of the networks.
 type trainer struct {
 	*Networks
 	Settings
-	plant    *plant
-	operator backup.Operator
-	fitter   fitter
+	plant   *plant.Plant
+	grid    grid.Grid // covers the box
+	beyond  bellman.Beyond
+	threads *pool.Pool
+	fitter  fitter
 
 	states   [][]float64
 	blocks   []block
@@ -63,27 +69,20 @@ type trainer struct {
 	controls [][]float64 // and the law
 }
 
-func newTrainer(p *solver.Problem, s Settings, box [][2]float64) (*trainer, error) {
+func newTrainer(ctx context.Context, p *solver.Problem, s Settings, box [][2]float64, threads *pool.Pool) (*trainer, error) {
 	random := rand.New(rand.NewPCG(s.Seed, 0))
-	t := &trainer{Networks: &Networks{Box: box, problem: p}, Settings: s, states: randomStates(box, s.Samples, random)}
-	var err error
-	if t.plant, err = newPlant(p, box, t.states); err != nil {
-		return nil, err
-	}
+	t := &trainer{Networks: &Networks{Box: box, problem: p}, Settings: s, plant: (*plant.Plant)(p), threads: threads, states: randomStates(box, s.Samples, random)}
 	if p.IsRegulator() {
 		// Every path ends at the equilibrium, and adds up the critic's errors on its way.
 		// So half of the states are drawn towards it, where they keep those errors small.
 		for _, x := range t.states[:s.Samples/2] {
-			share := random.Float64()
-			for d, c := range t.plant.centre {
-				x[d] = c + share*(x[d]-c)
+			fraction := random.Float64()
+			for d, c := range t.plant.Rest().X {
+				x[d] = c + fraction*(x[d]-c)
 			}
 		}
 	}
 	t.blocks, t.values = t.encode(t.states), make([]float64, s.Samples)
-	t.operator = backup.Operator{Plant: t.plant.Solution, Value: func(_ int, states [][]float64) ([]float64, error) {
-		return t.plant.continued(t.Values, states), nil
-	}}
 	spread := 1.0
 	if s.Method == ELM { // its hidden layer is never trained, and needs more variety
 		spread = 2
@@ -93,6 +92,10 @@ func newTrainer(p *solver.Problem, s Settings, box [][2]float64) (*trainer, erro
 		t.actors = append(t.actors, t.critic.clone())
 	}
 	t.controls = t.Controls(t.states)
+	err := t.coverBox(ctx)
+	if err != nil {
+		return nil, err
+	}
 	switch s.Method {
 	case BP:
 		t.fitter = withRestarts(levenbergMarquardt(t.blocks, s.Epochs), t.blocks, random)
@@ -118,65 +121,58 @@ func (t *trainer) run(ctx context.Context) error {
 	if err := t.start(ctx); err != nil {
 		return err
 	}
-	return gpi.Run(ctx, t, func(s gpi.Sweep) (gpi.Verdict, error) {
+	return gpi.Algorithm3(ctx, t, func(s gpi.Sweep) (last, stop bool, err error) {
 		t.Residual = s.Residual
 		sweeps := gpi.Sweeps(t.Sweeps, s.I)
-		last := s.J == sweeps || sweeps == solver.Unlimited && (s.J == mostSweeps || s.Change <= settled*largest(t.values))
-		next := gpi.Evaluate
-		if last && s.I == t.Iterations {
-			next = gpi.Stop
-		} else if last {
-			next = gpi.Improve
-		}
-		return next, t.observe(s.I, s.J, last)
+		last = s.J == sweeps || sweeps == solver.Unlimited && (s.J == mostSweeps || s.Change <= settled*largest(t.values))
+		return last, last && s.I == t.Iterations, t.observe(gpi.Index{I: s.I, J: s.J, Last: last})
 	})
 }
 
-func (t *trainer) observe(i, j int, last bool) error {
+func (t *trainer) observe(at gpi.Index) error {
 	if t.Observe == nil {
 		return nil
 	}
-	return t.Observe(Iterate{i, j, last, t.clone()})
+	return t.Observe(Iterate{at.I, at.J, at.Last, t.clone()})
 }
 
-// start fits the critic to Ψ and, given v₀, runs Algorithm 1: it evaluates that law until an improvement would raise no value.
-func (t *trainer) start(ctx context.Context) error {
-	points := make([]solver.Point, len(t.states))
-	for i, x := range t.states {
-		points[i].X = x
-	}
-	if t.StartValue != nil {
-		if _, err := t.fitCritic(column(t.problem.Apply(t.StartValue, 1, points), 0)); err != nil {
-			return err
+// start runs Algorithm 2 with Ψ as its only candidate, which is kept even if it fails; and then, given v₀, Algorithm 1.
+func (t *trainer) start(ctx context.Context) (err error) {
+	points := t.plant.AtRest(t.states...)
+	t.StartHolds, err = gpi.Algorithm2(ctx, t, func(number int) (chosen bool, err error) {
+		if number == 0 && t.StartValue != nil {
+			_, err = t.fitCritic(t.plant.Scalars(t.StartValue, points...))
 		}
+		return number == 0, err
+	})
+	switch {
+	case err != nil:
+		return err
+	case t.StartPolicy == nil:
+		return t.observe(gpi.Index{Last: true})
 	}
-	if t.StartPolicy == nil {
-		return t.observe(0, 0, true)
-	}
-	if err := t.fitActors(t.problem.Apply(t.StartPolicy, len(t.actors), points)); err != nil {
+	if err := t.fitActors(t.plant.Apply(t.StartPolicy, len(t.actors), points)); err != nil {
 		return err
 	}
-	for j := range mostSweeps {
-		improved, _, err := t.operator.Best(ctx, t.states, t.controls, t.controlPoints())
-		if err != nil {
-			return err
+	return gpi.Algorithm1(ctx, t, func(at gpi.Index) error {
+		if at.J == mostSweeps {
+			return fmt.Errorf("%w: the value of the first law still rises after %d sweeps, so it may not be admissible", solver.ErrNotConverged, mostSweeps)
 		}
-		floats.Sub(improved, t.values)
-		floats.Scale(t.plant.sign, improved)
-		last := floats.Max(improved) <= 10*settled*largest(t.values)
-		if err := t.observe(0, j, last); err != nil || last {
-			return err
-		}
-		if _, err := t.Evaluate(ctx); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("%w: the value of the first law still rises after %d sweeps, so it may not be admissible", solver.ErrNotConverged, mostSweeps)
+		return t.observe(at)
+	})
+}
+
+// Excess implements [gpi.Starter], at the training states.
+func (t *trainer) Excess(ctx context.Context) (excess, tolerance float64, err error) {
+	const fitError = 10 * settled
+	improved, _, err := t.greedy(ctx, t.states, t.controls)
+	floats.AddScaled(improved, -t.plant.Sign(), t.values)
+	return floats.Max(improved), fitError * largest(t.values), err
 }
 
 // Improve fits the action networks to the greedy controls (72), and then the critic to their cost.
 func (t *trainer) Improve(ctx context.Context) (float64, error) {
-	_, greedy, err := t.operator.Best(ctx, t.states, t.controls, t.controlPoints())
+	_, greedy, err := t.greedy(ctx, t.states, t.controls)
 	if err == nil {
 		err = t.fitActors(greedy)
 	}
@@ -187,45 +183,20 @@ func (t *trainer) Improve(ctx context.Context) (float64, error) {
 }
 
 // Evaluate fits the critic to U + V̂(F) under the action networks (70).
-func (t *trainer) Evaluate(context.Context) (float64, error) {
-	targets, err := t.operator.Q(t.states, t.controls)
+func (t *trainer) Evaluate(ctx context.Context) (float64, error) {
+	targets, err := t.operator(1).Q(ctx, t.value(), t.states, t.controls)
 	if err != nil {
 		return 0, err
+	}
+	for i, cost := range targets {
+		targets[i] = t.plant.Published(cost)
 	}
 	return t.fitCritic(targets)
 }
 
-// controlPoints returns the controls to scan before the best is polished. Where a
-// control has no limit, the scan reaches twice as far from rest as the present law does.
-func (t *trainer) controlPoints() [][]float64 {
-	var points [][]float64
-	for j, c := range t.problem.Controls {
-		if len(c.Values) > 0 {
-			points = append(points, c.Values)
-			continue
-		}
-		rest, reach := t.plant.restControl[j], 0.0
-		for _, u := range t.controls {
-			reach = max(reach, 2*math.Abs(u[j]-rest))
-		}
-		if reach < 1e-6 {
-			reach = 1
-		}
-		lo, hi := backup.Limits(c)
-		if math.IsInf(lo, 0) {
-			lo = rest - reach
-		}
-		if math.IsInf(hi, 0) {
-			hi = rest + reach
-		}
-		points = append(points, grid.Span(lo, hi, max(3, 9/len(t.problem.Controls))))
-	}
-	return points
-}
-
 func (t *trainer) fitActors(controls [][]float64) error {
 	for j, actor := range t.actors {
-		if err := t.fit(actor, column(controls, j), t.plant.restControl[j]); err != nil {
+		if err := t.fit(actor, column(controls, j), t.plant.Rest().U[j]); err != nil {
 			return err
 		}
 	}
@@ -257,7 +228,7 @@ func (t *trainer) fit(net *perceptron, targets []float64, atRest float64) error 
 		net.scale(size)
 	}
 	if t.problem.IsRegulator() {
-		*net.offset() += atRest - net.outputs(t.encode([][]float64{t.plant.centre}))[0]
+		*net.offset() += atRest - net.outputs(t.encode([][]float64{t.plant.Rest().X}))[0]
 	}
 	if sum := floats.Sum(net.Weights); math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return fmt.Errorf("%w: lower the learning rate", ErrDiverged)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.org/costogo/grid"
+	"example.org/costogo/internal/plant"
 	"example.org/costogo/solver"
 )
 
@@ -37,10 +38,7 @@ func NewView(s *solver.Solution, step int, held map[string]float64) (*View, erro
 		x, isHeld := held[name]
 		if !isHeld {
 			v.free = append(v.free, d)
-			x = 0
-			if s.Problem.Equilibrium != nil {
-				x = s.Problem.Equilibrium[d]
-			}
+			x = (*plant.Plant)(&s.Problem).RestState(d)
 		}
 		if !axis.Contains(x) {
 			if isHeld {
