@@ -5,7 +5,9 @@ linters:
   enable:
     - bidichk
     - copyloopvar
+    - depguard
     - errorlint
+    - forbidigo
     - gocritic
     - intrange
     - misspell
@@ -19,6 +21,67 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    depguard: # the layers of docs/architecture.md import one way
+      rules:
+        leaves:
+          files: ["**/grid/*.go", "**/internal/vec/*.go", "**/internal/pool/*.go", "**/internal/gpi/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+        stencil:
+          files: ["**/internal/stencil/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+          allow: [example.org/costogo/grid, example.org/costogo/internal/vec]
+        interp:
+          files: ["**/interp/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+          allow: [example.org/costogo/grid, example.org/costogo/internal/vec, example.org/costogo/internal/stencil]
+        formula:
+          files: ["**/internal/formula/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+          allow: [example.org/costogo/grid]
+        cpu:
+          files: ["**/internal/formula/cpu/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+          allow: [example.org/costogo/internal/vec, example.org/costogo/internal/formula]
+        plant:
+          files: ["**/internal/plant/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+          allow: [example.org/costogo/grid, example.org/costogo/internal/vec, example.org/costogo/internal/stencil, example.org/costogo/internal/formula$]
+        mesh:
+          files: ["**/internal/mesh/*.go", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: example.org/costogo/ }]
+          allow: [example.org/costogo/grid, example.org/costogo/internal/vec, example.org/costogo/internal/stencil, example.org/costogo/internal/plant$]
+        engine:
+          files: ["**/internal/bellman/*.go", "**/internal/viability/*.go", "**/internal/iterate/*.go", "**/internal/estimate/*.go", "**/internal/adapt/*.go", "!$test"]
+          deny: [{ pkg: example.org/costogo/solver }, { pkg: example.org/costogo/verify }, { pkg: example.org/costogo/interp }]
+        below-viability:
+          files: ["**/internal/bellman/*.go", "!$test"]
+          deny: [{ pkg: example.org/costogo/internal/viability }]
+        below-iterate:
+          files: ["**/internal/bellman/*.go", "**/internal/viability/*.go", "!$test"]
+          deny: [{ pkg: example.org/costogo/internal/iterate }]
+        below-estimate:
+          files: ["**/internal/bellman/*.go", "**/internal/viability/*.go", "**/internal/iterate/*.go", "!$test"]
+          deny: [{ pkg: example.org/costogo/internal/estimate }]
+        below-adapt:
+          files: ["**/internal/bellman/*.go", "**/internal/viability/*.go", "**/internal/iterate/*.go", "**/internal/estimate/*.go", "!$test"]
+          deny: [{ pkg: example.org/costogo/internal/adapt }]
+        solver:
+          files: ["**/solver/**", "!$test"]
+          deny: [{ pkg: example.org/costogo/verify }]
+        verify:
+          files: ["**/verify/**", "!$test"]
+          deny: [{ pkg: example.org/costogo/internal/adapt }, { pkg: example.org/costogo/internal/estimate }, { pkg: example.org/costogo/internal/iterate }]
+    forbidigo:
+      forbid:
+        - pattern: ^(runtime\.GC|debug\.(FreeOSMemory|SetGCPercent|SetMemoryLimit))$
+          msg: the garbage collector is the program's to steer, not the library's
     gocritic:
       disabled-checks:
         - captLocal # matrices keep the capitals of the equations
@@ -39,6 +102,8 @@ linters:
     presets:
       - std-error-handling # Close and Fprint
     rules:
+      - path: (^cmd/|_test\.go$)
+        linters: [forbidigo]
       - path: internal/hdf5/ # cgo rewrites each call into one that compares 0 with 0
         linters: [gocritic]
         text: dupSubExpr

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -216,5 +217,44 @@ func TestReadingKeepsTheAnswer(t *testing.T) {
 	}
 	if f := solver.Reading(p.Next, x|v); f.Reads(0) != x|v || f.Reads(1) != solver.AllInputs {
 		t.Errorf("the outputs read %b and %b; one that is not declared reads everything", f.Reads(0), f.Reads(1))
+	}
+}
+
+// The state can be held at 0.55, between nodes, where a step costs 0.45². From 0.5, to go there at once is worth
+// 0.25 + 0.05² + 9·0.45², and no node beyond 0.5 is feasible, so to stay on the nodes is worth 2.5.
+func TestAGoConstraintOnTheStateGetsTheSchemeOfAFile(t *testing.T) {
+	const x, u = 1, 2
+	p, _ := parse(t, `cost = "(x - 1)^2 + u^2"
+discount = 0.9
+constraints = ["x <= 0.55"]
+state = [{ name = "x", range = [-1, 1], points = 21, next = "x + u" }]
+control = [{ name = "u", range = [-1, 1] }]`)
+	want := solve(t, p, solver.Settings{})
+	near(t, "the file's V(0.5)", at(t, want, 0.5).Value, 2.075, 0.1) // a cell's width, over which V changes by less than that
+	plain := solver.Func(func(p *solver.Point) float64 { return p.X[0] - 0.55 - 1e-12 })
+	for name, c := range map[string]solver.Function{"no hint": plain, "the state": solver.Reading(plain, x), "too much": solver.Reading(plain, x|u)} {
+		p.Constraints = []solver.Function{c}
+		got := solve(t, p, solver.Settings{})
+		if a, b := table(t, got, 0), table(t, want, 0); fmt.Sprint(a.Value, a.Policy, a.Error, a.Continued) != fmt.Sprint(b.Value, b.Policy, b.Error, b.Continued) {
+			t.Errorf("%s: the values are %v, want %v", name, a.Value, b.Value)
+		}
+		if e := at(t, got, 0.56); !math.IsInf(e.Value, 1) || at(t, got, 0.54).Value != at(t, want, 0.54).Value {
+			t.Errorf("%s: past the constraint, %+v", name, e)
+		}
+	}
+}
+
+func TestWatchingTheIteratesChangesNoBit(t *testing.T) {
+	p, _ := parse(t, pendulum)
+	var last solver.Iterate
+	got := solve(t, p, solver.Settings{Observe: func(it solver.Iterate) error {
+		last = it
+		return nil
+	}})
+	want := solve(t, p, solver.Settings{})
+	for name, s := range map[string]*solver.Solution{"the solution": got, "the last iterate": last.Solution} {
+		if !slices.Equal(table(t, s, 0).Value, table(t, want, 0).Value) || s.Start != nil || last.I != len(want.History) {
+			t.Errorf("%s differs, after %d improvements for %d", name, last.I, len(want.History))
+		}
 	}
 }

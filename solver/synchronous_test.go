@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"example.org/costogo/grid"
@@ -180,4 +181,34 @@ func TestValueIterationFromZeroRises(t *testing.T) {
 		v = 1 + v/(1+v)
 	}
 	near(t, "the limit", v, math.Phi, 1e-6)
+}
+
+// Algorithm 2 finds a start for each kind of problem, and the recursion from it ends at the default algorithm's answer.
+func TestAlgorithm2OnEachKindOfProblem(t *testing.T) {
+	const walk = `state = [{ name = "x", range = [0, 10], points = 11, edge = "clamp", next = "x + u" }]
+control = [{ name = "u", values = [-1, 0, 1] }]
+`
+	for name, text := range map[string]string{
+		"a regulator":                  strings.ReplaceAll(pendulum, "61", "21"),
+		"a cost that ignores a state":  strings.Replace(spring, " + x2^2", "", 1),
+		"a reward with a discount":     walk + "reward = \"sin(x) - u^2\"\ndiscount = 0.9999",
+		"a goal":                       walk + "cost = \"1 + u^2\"\ngoal = \"x >= 10\"",
+		"a prize that is worth a walk": walk + "cost = \"abs(u)\"\ngoal = \"x >= 10\"\nterminal_cost = \"-4.5\"",
+		"constraints":                  walk + "cost = \"x\"\nconstraints = [\"x + u != 6\", \"u != 0 or x < 2\"]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, _ := parse(t, text)
+			if p.Controls[0].IsContinuous() { // with fixed points, both solve one finite problem
+				p.Controls[0] = solver.Control{Min: -8, Max: 8, Points: 161}
+			}
+			want := solve(t, p, solver.Settings{})
+			got := solve(t, p, solver.Settings{Sweeps: []int{solver.Unlimited}})
+			if !got.Start.Searched || !got.Start.Holds || got.Start.Sweeps != 0 {
+				t.Errorf("the start is %+v", got.Start)
+			}
+			for node, v := range table(t, want, 0).Value { // each is within 1e-8 of the largest value from its fixed point
+				near(t, fmt.Sprint("the value at node ", node), table(t, got, 0).Value[node], v, 1e-7*want.Largest)
+			}
+		})
+	}
 }

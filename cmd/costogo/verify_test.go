@@ -3,9 +3,11 @@ package main
 import (
 	"encoding/csv"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -127,4 +129,34 @@ func TestPaper(t *testing.T) {
 	mentions(t, string(claims), "j_0 = 1", "26.612761215", "37.104102, 26.550950, 25.059854, 24.983995, 24.921935, 24.904473",
 		"by up to 1.90 at ±(1, 0.95)", "(x0) = 70.564 ", "first rises at i = 13", "V_4(x0) = 70.58")
 	mentions(t, expect(t, exitBadInput, "paper", "-o", folder, "--format", "doc").stderr, "png, svg or pdf")
+}
+
+// The origin needs u = 1, which is the allowed control nearest to 0. In v = u − 1 the equation is P² − P/4 − 1 = 0.
+func TestAllCommandsFindOneEquilibrium(t *testing.T) {
+	problem := savedText(t, "p.toml", `cost = "x^2 + (u - 1)^2"
+state = [{name = "x", range = [-1, 1], points = 41, next = "0.5*x + u - 1"}]
+control = [{name = "u", range = [1, 2]}]`)
+	if got := ask[result.Riccati](t, exitDone, "dare", problem); math.Abs(got.P[0][0]-(1+math.Sqrt(65))/8) > 1e-14 {
+		t.Errorf("got %+v", got)
+	}
+	expect(t, exitDone, "verify", problem)
+}
+
+// A threadsSeen records how many threads the runtime has when a command prints.
+type threadsSeen int
+
+func (seen *threadsSeen) Write(text []byte) (int, error) {
+	*seen = threadsSeen(runtime.GOMAXPROCS(0))
+	return len(text), nil
+}
+
+func TestAnAuditTakesTheThreadsThatItIsGiven(t *testing.T) {
+	table, before := integratorTable(t), runtime.GOMAXPROCS(0)
+	for _, threads := range []int{1, 3} {
+		var seen threadsSeen
+		code := run(t.Context(), []string{"verify", table, "--threads", fmt.Sprint(threads)}, strings.NewReader(""), &seen, io.Discard)
+		if code != exitDone || int(seen) != threads || runtime.GOMAXPROCS(0) != before {
+			t.Errorf("with --threads %d it had %d, and exit code %d", threads, seen, code)
+		}
+	}
 }

@@ -76,11 +76,12 @@ func (w *Workspace) callAhead(V *Value, v []float64) []float64 {
 		V.Func(w, v, w.settled())
 	}
 	for i := range v {
-		if !w.Wants(i) {
+		switch {
+		case !w.Wants(i):
 			v[i] = 0
-		} else if !(v[i] < stencil.Finite) {
+		case !(v[i] < stencil.Finite):
 			v[i] = stencil.Huge
-		} else if w.IsBeyond(i) { // the rule would magnify a function's error below the least possible value
+		case w.IsBeyond(i): // the rule would magnify a function's error below the least possible value
 			v[i] = max(v[i], w.T.LeastValue())
 		}
 	}

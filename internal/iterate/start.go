@@ -52,7 +52,7 @@ func (s *Synchronous) chooseStart(ctx context.Context, costScale float64) error 
 	return err
 }
 
-// firstCandidate sets V to Ψ⁰ = δ/(1 − γ), or to δ without a discount, and returns δ.
+// firstCandidate sets V to Ψ⁰ = 2δ/(1 − γ), or to δ without a discount, and returns δ.
 //
 // The paper leaves the candidates open. Here each one that fails gives the next, Ψ ← TΨ + δ. That is value iteration
 // with δ added to the cost, so TΨ − Ψ tends to −δ and some candidate passes; and none is made from J*. For a regulator δ
@@ -61,7 +61,7 @@ func (s *Synchronous) firstCandidate(ctx context.Context, costScale float64) (*b
 	it, p := s.it, s.it.T.Plant
 	increment, steps := it.T.NewValue(), 1.0
 	if p.Gamma() < 1 {
-		steps = 1 / (1 - p.Gamma())
+		steps = 2 / (1 - p.Gamma())
 	}
 	return increment, it.T.ForNodes(ctx, func(w *bellman.Workspace, first, _ int) {
 		for lane, cost := range w.Of(&p.Cost, 0) {

@@ -60,6 +60,7 @@ func (s Spec) onBox(m Mesh, box grid.Grid) Mesh {
 	return m
 }
 
+// The least sizes of coarser meshes.
 const (
 	Fewest        = 5   // nodes, or control points, that can be halved
 	fewestRefined = 33  // points of a refined search that can be halved without losing a local minimum

@@ -91,7 +91,7 @@ func Printable(text string) string {
 	}, text)
 }
 
-// plural returns a count with its noun, as in "2 states".
+// Plural returns a count with its noun, as in "2 states".
 func Plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
