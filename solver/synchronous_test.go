@@ -212,3 +212,16 @@ control = [{ name = "u", values = [-1, 0, 1] }]
 		})
 	}
 }
+
+// To wait is far cheaper than a step, so from 0 the values rise by 1 a sweep, up to J*(x) = 10001·x.
+func TestASlowRiseIsNoExcuse(t *testing.T) {
+	p, _ := parse(t, `cost = "1 + 1e4*u^2"
+goal = "x <= 0"
+state = [{ name = "x", range = [0, 4], points = 5, edge = "clamp", next = "x + u" }]
+control = [{ name = "u", values = [-1, 0] }]`)
+	near(t, "V(4), given enough iterations", at(t, solve(t, p, solver.Settings{MaxIterations: 1000}), 4).Value, 40004, 0)
+	if s := solve(t, p, solver.Settings{StartValue: constant(0)}).Start; s.Holds || s.Excess != 1 {
+		t.Errorf("Ψ = 0 is reported as %+v", s)
+	}
+	near(t, "V(4) by policy iteration", at(t, solve(t, p, solver.Settings{Sweeps: []int{solver.Unlimited}}), 4).Value, 40004, 0)
+}

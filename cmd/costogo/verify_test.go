@@ -136,7 +136,7 @@ func TestAllCommandsFindOneEquilibrium(t *testing.T) {
 	problem := savedText(t, "p.toml", `cost = "x^2 + (u - 1)^2"
 state = [{name = "x", range = [-1, 1], points = 41, next = "0.5*x + u - 1"}]
 control = [{name = "u", range = [1, 2]}]`)
-	if got := ask[result.Riccati](t, exitDone, "dare", problem); math.Abs(got.P[0][0]-(1+math.Sqrt(65))/8) > 1e-14 {
+	if got := ask[result.Riccati](t, exitDone, "dare", problem); math.Abs(got.P[0][0]-(1+math.Sqrt(65))/8) > 1e-14 || !strings.Contains(got.Notes[0], "control (1)") {
 		t.Errorf("got %+v", got)
 	}
 	expect(t, exitDone, "verify", problem)

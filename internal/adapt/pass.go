@@ -85,6 +85,7 @@ func (h *hierarchy) solveAnswer(ctx context.Context, start *iterate.Solution) (f
 	} else if j.Recursion == nil {
 		stop.Observe = j.Observe
 	}
+	stop.Persist = stop.Iterations > 0 // the user asked for them
 	it, err := j.solveLevel(ctx, l, start, task, stop)
 	switch {
 	case it == nil:

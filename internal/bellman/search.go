@@ -14,7 +14,7 @@ type Minimum struct {
 	Least   []float64   // Q, or Huge
 	Control [][]float64 // that reaches it
 
-	LeastRisk []float64
+	LeastRisk []float64 // see [Workspace.Risk]
 	Safest    []float64 // the number of the control point that has that risk
 
 	number []float64 // of the best control point
@@ -128,9 +128,9 @@ func (T *Operator) Thinned() Scope {
 	})}
 }
 
-// minimizeOver is Minimize over a scope.
+// minimizeOver is a partial search, which only speeds up the improvements before the last.
 func (w *Workspace) minimizeOver(V *Value, law *Law, scope Scope) {
-	least, number, centre, trial, better := w.Least[:w.N], w.number[:w.N], w.LeastRisk[:w.N], w.Safest[:w.N], w.tmp[:w.N]
+	least, number, centre, trial, better := w.Least[:w.N], w.number[:w.N], w.Scratch[0][:w.N], w.Scratch[1][:w.N], w.tmp[:w.N]
 	try := func() {
 		decode(w.VaryControls(), w.T.points, trial)
 		q := w.Q(V, AsInfinite)

@@ -171,7 +171,7 @@ func (s *Sweeper) Evaluate(V *Value, law *Law, blocks [][]int, instead StageCost
 			if instead != nil {
 				cost = w.unlessInfinite(instead(w))
 			}
-			w.Expect(draw, cost, w.Weight, w.Ahead(V, AsFiniteMean))
+			w.Expect(draw, cost, w.Weight, w.Ahead(V, AsFiniteMean)) // U + γ·V(F)
 		}
 		q := w.q
 		w.q, w.N = result, len(result)

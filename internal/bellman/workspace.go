@@ -20,6 +20,9 @@ type Workspace struct {
 	// Idle marks the lanes whose result is not wanted, and whose NaNs are no error.
 	Idle [vec.Batch]bool
 
+	// Scratch is for the caller between searches.
+	Scratch [][]float64
+
 	Transition
 	Minimum
 
@@ -45,7 +48,7 @@ func (T *Operator) newWorkspace() *Workspace {
 	p := T.Plant
 	w := &Workspace{
 		Nodes: make([]uint32, vec.Batch), Transition: newTransition(p), Minimum: newMinimum(p),
-		lanes: vec.Columns(p.Inputs()), reader: T.Layout.NewReader(), functions: map[*formula.Function]formula.Evaluator{},
+		Scratch: vec.Columns(2), lanes: vec.Columns(p.Inputs()), reader: T.Layout.NewReader(), functions: map[*formula.Function]formula.Evaluator{},
 		cached: make([][]float64, len(p.States)), q: vec.Column(), v: vec.Column(), tmp: vec.Column(), risk: vec.Column(),
 	}
 	for _, x := range p.Rest().Inputs() {

@@ -14,7 +14,7 @@ type Critic interface {
 // A Starter is a critic that can try an improvement without making it.
 type Starter interface {
 	Critic
-	// Excess returns the largest TV − V, or at least one that is above the tolerance to which the critic knows V.
+	// Excess returns the largest TV − V, and the tolerance to which the critic knows V. It may stop at the first excess above that.
 	Excess(ctx context.Context) (excess, tolerance float64, err error)
 }
 

@@ -115,7 +115,7 @@ func (d *inexact) afterImprovement(ctx context.Context, s gpi.Sweep) (stop bool,
 	if !newKinks && s.Residual <= target && d.Search.Scope.IsFull() {
 		d.Status = Converged
 	}
-	if d.Status == Converged || s.I >= d.control.Iterations || d.watchdog.since > 2*Patience {
+	if d.Status == Converged || s.I >= d.control.Iterations || d.watchdog.since > 2*Patience && !d.control.Persist {
 		return true, nil
 	}
 	d.planNext(s, before, target)

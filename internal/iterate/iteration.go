@@ -59,6 +59,7 @@ type Control struct {
 	Either     bool    // whether to stop as soon as one of the two holds
 	Relative   float64 // or once the residual is below this fraction of the first
 	Iterations int
+	Persist    bool // whether to use them all, even if the residual has stopped falling
 
 	// Report is called after each improvement, with the residual that is aimed at.
 	Report func(target float64) error

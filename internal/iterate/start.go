@@ -149,7 +149,7 @@ func (s *Synchronous) Excess(ctx context.Context) (excess, tolerance float64, er
 // tolerance returns by how much TV may exceed V and still count as no larger: the user's, rounding, or what the first solve left.
 func (s *Synchronous) tolerance() float64 {
 	const roundoff = 1e-12
-	return max(s.control.Residual, roundoff*magnitude(s.it.BoxExtremes()), 2*s.it.Residual)
+	return max(s.control.Residual, roundoff*magnitude(s.it.BoxExtremes()), s.slack)
 }
 
 // describe completes the start from the last excess, over the range.

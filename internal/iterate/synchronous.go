@@ -38,12 +38,16 @@ type Synchronous struct {
 	excess   *bellman.Value // TV − V, as last measured
 	suspect  int            // the batch in which that was largest
 	previous *bellman.Value // V_{i−1}
+	slack    float64        // what the first solve left, if it converged
 	hasLaw   bool           // whether the law is v₀, and so is to be kept
 }
 
-// Synchronous restarts a converged iteration, and sets V to Ψ; see [Synchronous.Run].
+// Synchronous restarts a finished iteration, and sets V to Ψ; see [Synchronous.Run].
 func (it *Iteration) Synchronous(ctx context.Context, r Recursion, c Control, costScale float64) (*Synchronous, error) {
 	s := &Synchronous{it: it, recursion: r, control: c, excess: it.T.NewValue()}
+	if it.IsConverged() {
+		s.slack = 2 * it.Residual
+	}
 	it.Status, it.History, it.Search = Unfinished, nil, bellman.Search{Tolerance: exactTolerance * it.Largest()}
 	if r.StartPolicy != nil {
 		it.Law = it.Law.OffPoints()

@@ -44,7 +44,7 @@ func findEach(ctx context.Context, T *bellman.Operator, count int, look func(w *
 // Interpolation along such an axis makes no error, and a coarser grid would be another problem.
 func ExactAxes(ctx context.Context, T *bellman.Operator) ([]bool, error) {
 	exact, err := findEach(ctx, T, len(T.Mesh.Box), func(w *bellman.Workspace, missed []bool) {
-		offset := w.Least[:w.N]
+		offset := w.Scratch[0][:w.N]
 		w.ForControls(func(int) {
 			for d, position := range w.Located {
 				vec.Floor(offset, position)

@@ -120,7 +120,7 @@ func (c *classifier) findZeroCost(ctx context.Context, o Options) (err error) {
 			penalty[node] = 0
 		}
 		err = T.ForListed(ctx, candidates, func(w *bellman.Workspace, first, end int) {
-			least, size := w.Least[:w.N], w.LeastRisk[:w.N]
+			least, size := w.Scratch[0][:w.N], w.Scratch[1][:w.N]
 			vec.Fill(least, stencil.Huge)
 			w.ForControls(func(draw int) {
 				vec.Abs(size, w.Cost)

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"text/tabwriter"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.org/costogo/solver"
@@ -38,7 +40,7 @@ func NewRiccati(p *solver.Problem, l *verify.Linearization, s *verify.Riccati) *
 	}
 	note(!r.Stable, "The closed loop is unstable: the discount keeps the cost finite while the state does not decay.")
 	note(!l.Exact, "The problem is not linear-quadratic: this is its expansion about the equilibrium.")
-	note(p.Equilibrium != nil, "x and u are offsets from the state %s and the control %s.", FormatState(l.State), FormatState(l.Control))
+	note(floats.Norm(slices.Concat(l.State, l.Control), 1) > 0, "x and u are offsets from the state %s and the control %s.", FormatState(l.State), FormatState(l.Control))
 	note(p.Maximize, "P is in the sign of the reward.")
 	note(l.RestCost != 0, "Each step also adds a constant, which x'Px leaves out.")
 	note(len(p.Noises) > 0, "Every noise is held at its mean.")

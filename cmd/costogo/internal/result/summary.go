@@ -60,12 +60,13 @@ type controlSummary struct {
 }
 
 type startSummary struct {
-	Searched bool      `json:"searched"`
-	Holds    bool      `json:"holds"`
-	Excess   float64   `json:"excess"`
-	At       []float64 `json:"at"`
-	Fraction float64   `json:"share"`
-	Sweeps   int       `json:"sweeps"`
+	Searched   bool      `json:"searched"`
+	Holds      bool      `json:"holds"`
+	Excess     float64   `json:"excess"`
+	At         []float64 `json:"at"`
+	Fraction   float64   `json:"share"`
+	Sweeps     int       `json:"sweeps"`
+	Candidates int       `json:"candidates"`
 }
 
 // statuses are the node flags that are shown to the user.
@@ -98,7 +99,7 @@ func Summarize(s *solver.Solution, path string) (*Summary, error) {
 		m.Controls = append(m.Controls, controlSummary{s.Problem.Controls[j].Name, slices.Min(points), slices.Max(points), len(points)})
 	}
 	if start := s.Start; start != nil {
-		m.Start = &startSummary{start.Searched, start.Holds, start.Excess, start.At, start.Share, start.Sweeps}
+		m.Start = &startSummary{start.Searched, start.Holds, start.Excess, start.At, start.Share, start.Sweeps, start.Candidates}
 	}
 	var err error
 	m.Flagged, err = countStatuses(s)

@@ -80,22 +80,18 @@ func (m *Summary) describeControls() string {
 }
 
 func (s *startSummary) describe() string {
-	if s == nil {
-		return ""
-	}
-	var parts []string
 	switch {
+	case s == nil:
 	case s.Searched:
-		parts = append(parts, "Algorithm 2 chose Ψ")
+		return "Algorithm 2 found Ψ"
+	case s.Sweeps > 0:
+		return "Algorithm 1 reached a start that satisfies (67) in " + Plural(s.Sweeps, "sweep")
 	case s.Holds:
-		parts = append(parts, "Ψ satisfies (67)")
+		return "Ψ satisfies (67)"
 	case s.At != nil:
-		parts = append(parts, fmt.Sprintf("Ψ breaks (67) at %s of the nodes, by %.3g at %s", formatPercent(s.Fraction), s.Excess, FormatState(s.At)))
+		return fmt.Sprintf("Ψ breaks (67) at %s of the nodes, by %.3g at %s", formatPercent(s.Fraction), s.Excess, FormatState(s.At))
 	}
-	if s.Sweeps > 0 {
-		parts = append(parts, "Algorithm 1 took "+Plural(s.Sweeps, "sweep"))
-	}
-	return strings.Join(parts, "; ")
+	return ""
 }
 
 func (m *Summary) describeFlagged() string {
