@@ -68,6 +68,7 @@ func (j *job) solveLevel(ctx context.Context, l *level, start *iterate.Solution,
 			continue
 		}
 		it := iterate.New(T, V, nodes, cacheBytes)
+		it.Steps = l.solution.Steps // a second try need not count them again
 		l.solution = it.Solution
 		if err := j.startWarm(ctx, it, start); err != nil {
 			return nil, err
