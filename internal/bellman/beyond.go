@@ -2,6 +2,7 @@ package bellman
 
 import (
 	"math"
+	"slices"
 
 	"example.org/costogo/grid"
 	"example.org/costogo/internal/formula"
@@ -42,13 +43,13 @@ func (T *Operator) LeastValue() float64 {
 	return running + ending
 }
 
-// beyondGraph returns the nodes of y, ŷ, ρ and r² for a state before wraps and clamps.
-func (T *Operator) beyondGraph(g *plant.Graph, state []formula.Expr) []formula.Expr {
+// beyondGraph returns the nodes of y, ŷ, ρ and r² for a state after wraps and clamps.
+func (T *Operator) beyondGraph(g *plant.Graph, y []formula.Expr) []formula.Expr {
 	centre := T.Scheme.Beyond.Centre
 	if centre == nil || !T.Plant.HasEdge(grid.Open) {
 		return nil
 	}
-	y, one := g.Confine(state), g.Const(1)
+	one := g.Const(1)
 	r := one
 	for d, a := range T.Mesh.Box {
 		if a.Edge() != grid.Open {
@@ -60,7 +61,7 @@ func (T *Operator) beyondGraph(g *plant.Graph, state []formula.Expr) []formula.E
 			}
 		}
 	}
-	inner := append([]formula.Expr(nil), y...)
+	inner := slices.Clone(y)
 	for d, a := range T.Mesh.Box {
 		if c := g.Const(centre[d]); a.Edge() == grid.Open {
 			shrunk := g.Op(formula.OpMulAdd, g.Op(formula.OpSub, y[d], c), g.Op(formula.OpDiv, one, r), c)
@@ -68,7 +69,7 @@ func (T *Operator) beyondGraph(g *plant.Graph, state []formula.Expr) []formula.E
 		}
 	}
 	square := g.Op(formula.OpMul, r, r)
-	return append(append(y, inner...), T.growth(g, y, inner, square), square)
+	return append(slices.Concat(y, inner), T.growth(g, y, inner, square), square)
 }
 
 // growth returns ρ. Where its numerator and denominator are both 0, a regulator grows as r² and other problems not at all.

@@ -1,6 +1,8 @@
 package plant
 
 import (
+	"slices"
+
 	"example.org/costogo/grid"
 	"example.org/costogo/internal/formula"
 	"example.org/costogo/internal/stencil"
@@ -31,7 +33,7 @@ func (p *Plant) NewGraph(layout *stencil.Layout) *Graph {
 
 // OfState returns a function of the state x at step k, with the rest control and the mean noise.
 func (g *Graph) OfState(f formula.Function, x []formula.Expr, k formula.Expr) formula.Expr {
-	args := append([]formula.Expr(nil), x...)
+	args := slices.Clone(x)
 	for _, value := range g.plant.Rest().Inputs()[len(x):g.plant.Inputs()] {
 		args = append(args, g.Const(value))
 	}
