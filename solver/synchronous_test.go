@@ -127,7 +127,7 @@ func TestRecursionOnExample2(t *testing.T) {
 	}
 }
 
-// From either start the iterates never rise (Theorem 1), and end at the fast route's answer.
+// From either start the iterates never rise (Theorem 1), and end at the default algorithm's answer.
 func TestAlgorithms1And2(t *testing.T) {
 	p, _ := parse(t, spring)
 	// With a fixed range and a refined argmin, the controls on offer do not depend on the start.

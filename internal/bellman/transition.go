@@ -42,13 +42,13 @@ func newPrograms(T *Operator) *programs {
 			if T.Plant.Goal != nil || len(T.Plant.StateConstraints()) > 0 { // the rule for open edges sees the state that they see
 				y = s.Next
 			}
-			return cpu.Compile(g.Graph, s.Next, g.Confine(s.Successor), T.beyondGraph(g, y), append(s.Successor, s.Stage),
+			return cpu.Compile(&g.Graph, s.Next, g.Confine(s.Successor), T.beyondGraph(g, y), append(s.Successor, s.Stage),
 				[]formula.Expr{s.Event, s.Ended, s.Margin, s.Violation}, []formula.Expr{s.Cost, s.Weight, s.Inadmissible, s.Terminal})
 		})
 	}
 	return &programs{step(false), step(true), sync.OnceValue(func() *cpu.Program {
 		g := T.Plant.NewGraph(T.Layout)
-		return cpu.Compile(g.Graph, g.Settle(g.X), g.Confine(g.X), T.beyondGraph(g, g.Confine(g.X)))
+		return cpu.Compile(&g.Graph, g.Settle(g.X), g.Confine(g.X), T.beyondGraph(g, g.Confine(g.X)))
 	})}
 }
 

@@ -3,7 +3,7 @@ package formula
 import "math"
 
 const (
-	// rounding is the share of their size by which two sides may differ and count as equal.
+	// rounding is the fraction of their size by which two sides may differ and count as equal.
 	rounding = 1e-12
 	// tiny makes a strict comparison fail where both sides are 0.
 	tiny = 1e-300

@@ -11,7 +11,7 @@ import (
 
 // A Graph builds expressions over the inputs of a plant.
 type Graph struct {
-	*formula.Graph
+	formula.Graph
 	X, U, W []formula.Expr
 	K       formula.Expr
 
@@ -21,7 +21,7 @@ type Graph struct {
 
 // NewGraph returns an empty graph. The layout's nodes say only what counts as rounding; see [Graph.Settle].
 func (p *Plant) NewGraph(layout *stencil.Layout) *Graph {
-	g := &Graph{Graph: formula.NewGraph(p.Shape(0)), plant: p, layout: layout}
+	g := &Graph{Graph: *formula.NewGraph(p.Shape(0)), plant: p, layout: layout}
 	in := make([]formula.Expr, p.Inputs())
 	for i := range in {
 		in[i] = g.Input(i)

@@ -30,7 +30,7 @@ func step(t *testing.T, p *plant.Plant, last, ghosts bool, x, u float64) outcome
 	planttest.Must(t, err)
 	g := p.NewGraph(stencil.NewLayout(grid.Grid{axis}, stencil.Multilinear))
 	s := g.Step(last, ghosts)
-	m := cpu.Compile(g.Graph, []formula.Expr{s.Next[0], s.Cost, s.Weight, s.Ended, s.Inadmissible}).NewMachine()
+	m := cpu.Compile(&g.Graph, []formula.Expr{s.Next[0], s.Cost, s.Weight, s.Ended, s.Inadmissible}).NewMachine()
 	m.Set([][]float64{vec.Uniform(x), vec.Uniform(u), vec.Uniform(0)}, formula.AllInputs, vec.Lanes)
 	out := m.Run(0)
 	return outcome{out[0][0], out[1][0], out[2][0], out[3][0], out[4][0]}

@@ -61,13 +61,13 @@ func TestHelpersSleepWakeAndEnd(t *testing.T) {
 func TestStagesRunInOrder(t *testing.T) {
 	sizes := []int{1, 40, 0, 3, 100, 8, 8, 2, 64}
 	for _, members := range []int{1, 2, 7} {
-		crew := New(members)
+		pool := New(members)
 		for range 200 {
 			done := make([][]int, len(sizes)) // not atomic, so that the race detector sees a missing barrier
 			for stage, size := range sizes {
 				done[stage] = make([]int, size)
 			}
-			crew.Stages(sizes, 2, func(_, stage, i int) {
+			pool.Stages(sizes, 2, func(_, stage, i int) {
 				for _, earlier := range done[:stage] {
 					if slices.Contains(earlier, 0) {
 						t.Errorf("stage %d began before an earlier one ended", stage)
@@ -79,7 +79,7 @@ func TestStagesRunInOrder(t *testing.T) {
 				t.Fatalf("with %d members the tasks ran %v times", members, done)
 			}
 		}
-		crew.Close()
+		pool.Close()
 	}
 }
 

@@ -2,7 +2,7 @@
 
     python3 tradeoff.py COSTOGO PICTURE
 
-The error is that of V(1, -1), as a share of the largest value over [-1, 1]². It needs matplotlib.
+The error is that of V(1, -1), as a fraction of the largest value over [-1, 1]². It needs matplotlib.
 """
 
 import json

@@ -20,7 +20,7 @@ func visitedBox(ctx context.Context, p *solver.Problem, seed uint64, threads *po
 		rounds = 3
 		reach  = 2    // the most that a side moves out, in widths of the range
 		margin = 0.03 // beyond the paths, since a smooth fit carries the error of the box's edge inwards
-		enough = 0.15 // a side that moves less, as a share of the box, needs no further round
+		enough = 0.15 // a side that moves less, as a fraction of the box, needs no further round
 	)
 	ranges, box := firstBox(p)
 	if !(*plant.Plant)(p).HasEdge(grid.Open) {

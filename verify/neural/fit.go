@@ -51,7 +51,7 @@ func gradientRule(blocks []block, rate float64, epochs int, random *rand.Rand) f
 // levenbergMarquardt returns a fitter that takes damped Gauss–Newton steps while they pay.
 func levenbergMarquardt(blocks []block, epochs int) fitter {
 	const (
-		leastGain = 0.005 // share of the squared error
+		leastGain = 0.005 // fraction of the squared error
 		patience  = 3     // steps in a row that gain less
 	)
 	return func(p *perceptron, targets []float64) {
@@ -109,7 +109,7 @@ func withRestarts(fit fitter, blocks []block, random *rand.Rand) fitter {
 // leastSquares returns the fitter of the extreme learning machine (76), which keeps the random hidden layer
 // of shared and solves for the output weights. A tiny ridge stands for the cut-off of the Moore–Penrose inverse.
 func leastSquares(blocks []block, shared *perceptron) (fitter, error) {
-	const ridge = 1e-13 // share of the Gram matrix's trace
+	const ridge = 1e-13 // fraction of the Gram matrix's trace
 	size := shared.hidden() + 1
 	gram := mat.NewSymDense(size, nil)
 	accumulate(blocks, shared.features, gram, nil, nil)

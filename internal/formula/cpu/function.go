@@ -9,12 +9,12 @@ import (
 
 // A Function is a formula with its program: a [formula.Function]. It is safe for concurrent use.
 type Function struct {
-	*formula.Formula
+	formula.Formula
 	program *Program
 }
 
 // New compiles a formula.
-func New(f *formula.Formula) *Function { return &Function{f, Compile(f.Graph())} }
+func New(f *formula.Formula) *Function { return &Function{*f, Compile(f.Graph())} }
 
 // Parse compiles the text of a formula; see [formula.New].
 func Parse(text string, names []string) (*Function, error) {

@@ -29,7 +29,7 @@ type input struct{ column, number int }
 
 // A call is an opaque function, with the columns and the classes of its arguments.
 type call struct {
-	*formula.Call
+	formula.Call
 	args    []int
 	classes []formula.Inputs
 }
@@ -108,7 +108,7 @@ func (c *compiler) add(e formula.Expr, k key) {
 		c.inputs = append(c.inputs, input{column, n.Index})
 		return
 	case formula.OpCall:
-		f := call{Call: n.Call}
+		f := call{Call: *n.Call}
 		for _, arg := range n.Operands {
 			f.args, f.classes = append(f.args, c.columns[arg]), append(f.classes, c.graph.Class(arg))
 		}
