@@ -1,7 +1,11 @@
 package main
 
 import (
+	"runtime"
 	"runtime/debug"
+
+	"example.org/costogo/grid"
+	"example.org/costogo/solver"
 )
 
 // The bytes that the process needs besides a solve's arrays.
@@ -22,5 +26,18 @@ func collectEarly(nodes int) {
 	const largeTable, garbagePercent = 1 << 19, 15
 	if nodes > largeTable {
 		debug.SetGCPercent(garbagePercent)
+	}
+}
+
+// collectAtReport frees what a large solve has finished with before it makes new arrays. A concurrent collection would lag behind them.
+func collectAtReport(p solver.Progress) {
+	const large, veryLarge = 1 << 17, 1 << 21
+	nodes := grid.Window{Shape: p.Shape}.Len()
+	collectEarly(nodes)
+	switch {
+	case nodes > veryLarge && p.Iteration == 0: // the pages too, since the next grid's arrays have other sizes
+		debug.FreeOSMemory()
+	case nodes > large:
+		runtime.GC()
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/costogo/cmd/costogo/internal/result"
-	"example.org/costogo/grid"
 	"example.org/costogo/solver"
 	"example.org/costogo/solver/problemfile"
 	"example.org/costogo/solver/tablefile"
@@ -178,7 +177,7 @@ func solveInto(
 				cancel()
 			}
 		}
-		collectEarly(grid.Window{Shape: p.Shape}.Len())
+		collectAtReport(p)
 		checkpoint.progress.show(p)
 	}
 	if file.Problem.Horizon > 0 {

@@ -57,6 +57,9 @@ func (h *hierarchy) finishStep(ctx context.Context, p *pass, estimator *estimate
 			p.roughness = estimate.Roughness(s)
 		}
 	}
+	if s.T.Plant.Horizon == 0 {
+		j.reporter(h.levels[0], taskProbe)
+	}
 	e, err := estimator.Estimate(ctx, h.evidence())
 	if err != nil || e.NeedsRefine {
 		return needsRefine, err

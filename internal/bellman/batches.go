@@ -38,14 +38,14 @@ func (T *Operator) borrow() (workspace func(member int) *Workspace, giveBack fun
 	}
 }
 
-// Release drops the large buffers that the operator keeps between calls.
+// Release drops the large buffers that the operator keeps between calls, and its views of a sweeper's cache.
 func (T *Operator) Release() {
 	T.workspaces.Lock()
 	defer T.workspaces.Unlock()
 	for _, set := range T.workspaces.idle {
 		for _, w := range set {
 			if w != nil {
-				w.refiner = nil
+				w.refiner, w.Cost, w.Weight = nil, nil, nil
 				clear(w.cached)
 			}
 		}
