@@ -24,8 +24,9 @@ type checkpoint struct {
 	origin   tablefile.Origin
 	progress *progress
 	// reserved is the disk space that the finished table will need, once that is known.
-	reserved float64
-	saved    bool
+	reserved  float64
+	saved     bool
+	justSaved bool // so that its copy of the table is garbage
 }
 
 func newCheckpoint(cmd *cobra.Command, problem, output string, origin tablefile.Origin, progress *progress) *checkpoint {
@@ -103,6 +104,7 @@ func (c *checkpoint) save(s *solver.Solution, leave float64) (path string, err e
 
 // saveOrWarn never fails: a checkpoint that cannot be written is no reason to lose the solve.
 func (c *checkpoint) saveOrWarn(s *solver.Solution) error {
+	c.justSaved = true
 	if path, err := c.save(s, c.reserved); err != nil {
 		c.progress.say("warning: no checkpoint: " + err.Error())
 	} else if !c.saved {

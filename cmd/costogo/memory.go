@@ -5,7 +5,6 @@ import (
 	"runtime/debug"
 
 	"example.org/costogo/grid"
-	"example.org/costogo/solver"
 )
 
 // The bytes that the process needs besides a solve's arrays.
@@ -29,13 +28,12 @@ func collectEarly(nodes int) {
 	}
 }
 
-// collectAtReport frees what a large solve has finished with before it makes new arrays. A concurrent collection would lag behind them.
-func collectAtReport(p solver.Progress) {
+// collectNow frees what a solve on a large grid has finished with, before it makes new arrays. A concurrent collection would lag behind them.
+func collectNow(shape []int) {
 	const large, veryLarge = 1 << 17, 1 << 21
-	nodes := grid.Window{Shape: p.Shape}.Len()
-	collectEarly(nodes)
-	switch {
-	case nodes > veryLarge && p.Iteration == 0: // the pages too, since the next grid's arrays have other sizes
+	switch nodes := (grid.Window{Shape: shape}).Len(); {
+	case nodes > veryLarge: // the pages too, since the next arrays have other sizes
+		collectEarly(nodes)
 		debug.FreeOSMemory()
 	case nodes > large:
 		runtime.GC()

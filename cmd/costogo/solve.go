@@ -177,7 +177,10 @@ func solveInto(
 				cancel()
 			}
 		}
-		collectAtReport(p)
+		if p.Iteration == 0 || checkpoint.justSaved {
+			collectNow(p.Shape)
+			checkpoint.justSaved = false
+		}
 		checkpoint.progress.show(p)
 	}
 	if file.Problem.Horizon > 0 {

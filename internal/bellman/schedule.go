@@ -114,8 +114,11 @@ func (s *Sweeper) begin(w *Workspace, b int) (anyFixed bool) {
 	runs, last := s.batch(b), uint32(s.T.Layout.Len()-1)
 	w.begin(len(runs) * vec.Lanes)
 	w.Nodes = w.Nodes[:w.N]
-	for i := range w.Nodes {
-		w.Nodes[i] = min(runs[i/vec.Lanes]*vec.Lanes+uint32(i%vec.Lanes), last)
+	for i, run := range runs {
+		nodes := (*[vec.Lanes]uint32)(w.Nodes[i*vec.Lanes:])
+		for lane := range uint32(vec.Lanes) {
+			nodes[lane] = min(run*vec.Lanes+lane, last)
+		}
 	}
 	s.T.Layout.Coordinates(w.X, w.Nodes)
 	for i := 0; i < w.N && len(s.fixed) > 0; i++ {

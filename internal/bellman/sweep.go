@@ -50,9 +50,8 @@ func (s *Sweeper) view(w *Workspace, b, draw int) (cost, weight []float64) {
 	return columns[:w.N], weight
 }
 
-// follow shows term the transitions of a begun batch under a law. That of a fixed node keeps its value.
-func (s *Sweeper) follow(w *Workspace, V *Value, law *Law, anyFixed bool, term func(draw int)) {
-	w.Follow(law)
+// forTransitions is [Workspace.ForDraws], except that the transition of a fixed node keeps its value.
+func (w *Workspace) forTransitions(V *Value, anyFixed bool, term func(draw int)) {
 	w.ForDraws(func(draw int) {
 		if anyFixed {
 			cost, weight := w.own[0][:w.N], w.own[1][:w.N]
@@ -69,9 +68,9 @@ func (s *Sweeper) follow(w *Workspace, V *Value, law *Law, anyFixed bool, term f
 	})
 }
 
-// record caches the transitions of a begun batch.
-func (s *Sweeper) record(w *Workspace, V *Value, law *Law, b int, anyFixed bool) {
-	s.follow(w, V, law, anyFixed, func(draw int) {
+// record caches the transitions of a batch under its present controls.
+func (s *Sweeper) record(w *Workspace, V *Value, b int, anyFixed bool) {
+	w.forTransitions(V, anyFixed, func(draw int) {
 		if s.weights[b] == nil && &w.Weight[0] != &w.discount[0] {
 			s.weights[b] = make([]float64, len(s.T.Mesh.Quadrature.Draws)*vec.Batch)
 			vec.Copy(s.weights[b], w.discount)
@@ -90,7 +89,11 @@ func (s *Sweeper) record(w *Workspace, V *Value, law *Law, b int, anyFixed bool)
 // Record caches the transitions of a law that no improvement made.
 func (s *Sweeper) Record(ctx context.Context, V *Value, law *Law) error {
 	s.pad(V)
-	return s.T.forTasks(ctx, s.cached, func(w *Workspace, b int) { s.record(w, V, law, b, s.begin(w, b)) })
+	return s.T.forTasks(ctx, s.cached, func(w *Workspace, b int) {
+		anyFixed := s.begin(w, b)
+		w.Follow(law)
+		s.record(w, V, b, anyFixed)
+	})
 }
 
 // Greedy shows visit the [Minimum] of each of some batches, whose Least is TV. It changes neither V nor the law,
@@ -143,7 +146,10 @@ func (s *Sweeper) Improve(ctx context.Context, V *Value, law *Law, search Search
 			copy(s.result(block, i), w.Least)
 			changed := w.Store(law)
 			if (changed || !s.current) && block[i] < s.cached {
-				s.record(w, V, law, block[i], anyFixed)
+				for j, u := range w.VaryControls() {
+					copy(u, w.Control[j])
+				}
+				s.record(w, V, block[i], anyFixed)
 			}
 		})
 		if err != nil {
@@ -176,7 +182,9 @@ func (s *Sweeper) Evaluate(V *Value, law *Law, blocks [][]int, instead StageCost
 		q := w.q
 		w.q, w.N = result, len(result)
 		if b >= s.cached {
-			s.follow(w, V, law, s.begin(w, b), term)
+			anyFixed := s.begin(w, b)
+			w.Follow(law)
+			w.forTransitions(V, anyFixed, term)
 		}
 		for draw := 0; b < s.cached && draw < len(s.T.Mesh.Quadrature.Draws); draw++ {
 			w.Cost, w.Weight = s.view(w, b, draw)

@@ -181,11 +181,11 @@ func (w *Workspace) Store(l *Law) (changed bool) {
 		w.StoreControls(l, w.Control)
 		return true
 	}
-	var differences uint32
+	numbers, found, differences := l.numbers, w.number[:len(w.Nodes)], uint32(0)
 	for i, node := range w.Nodes {
-		number := uint32(int(w.number[i]))
-		differences |= number ^ l.numbers[node]
-		l.numbers[node] = number
+		number := uint32(int32(found[i]))
+		differences |= number ^ numbers[node]
+		numbers[node] = number
 	}
 	return differences != 0
 }
