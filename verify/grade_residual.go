@@ -34,7 +34,8 @@ func (g *grader) measureResidual() error {
 	if err != nil {
 		return err
 	}
-	optimalQ, err := functionOperator(g.table, b.k).Q(g.ctx, g.restricted(b.k, critic), b.States, optimal)
+	next := g.restricted(b.k, critic)
+	optimalQ, err := functionOperator(g.table, b.k).Q(g.ctx, next, b.States, optimal)
 	if err != nil {
 		return err
 	}
@@ -45,7 +46,7 @@ func (g *grader) measureResidual() error {
 			kept.reference = append(kept.reference, b.reference[i])
 		}
 	}
-	backed, err := backUp(g.ctx, g.table, b.k, g.restricted(b.k, critic), kept.States, kept.Controls)
+	backed, err := backUp(g.ctx, g.table, b.k, next, kept.States, kept.Controls)
 	other := backed
 	if coarser != nil && err == nil {
 		other, err = backUp(g.ctx, g.table, b.k, g.restricted(b.k, coarser), kept.States, kept.Controls)

@@ -58,7 +58,7 @@ func (h *hierarchy) finishStep(ctx context.Context, p *pass, estimator *estimate
 		}
 	}
 	if s.T.Plant.Horizon == 0 {
-		j.reporter(h.levels[0], taskProbe)
+		j.reporter(h.levels[0], taskProbe) // only to announce it: the estimate reports no iterations
 	}
 	e, err := estimator.Estimate(ctx, h.evidence())
 	if err != nil || e.NeedsRefine {

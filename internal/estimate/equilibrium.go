@@ -48,7 +48,8 @@ func missedRestPoint(ctx context.Context, s *iterate.Solution, costScale float64
 			states = append(states, neighbour)
 		}
 	}
-	costs, next := p.Scalars(p.Cost, p.AtRest(states...)...), p.Apply(p.Next, n, p.AtRest(states...))
+	points := p.AtRest(states...)
+	costs, next := p.Scalars(p.Cost, points...), p.Apply(p.Next, n, points)
 	for first := 0; first < len(states); first += 2*n + 1 {
 		if end := first + 2*n + 1; isNearRestPoint(states[first:end], next[first:end], costs[first:end]) {
 			return states[first], err

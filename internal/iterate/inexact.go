@@ -43,9 +43,7 @@ func (it *Iteration) Inexact(ctx context.Context, c Control, mayDiverge bool) er
 	}
 	it.findKinks(false)
 	it.Search.Tolerance = firstTolerance * it.Largest()
-	start := *it.Solution
-	start.Law = nil
-	if err := c.observe(gpi.Index{Last: true}, &start); err != nil {
+	if err := c.observeStart(*it.Solution); err != nil {
 		return err
 	}
 	return gpi.Algorithm3(ctx, d, func(s gpi.Sweep) (last, stop bool, err error) {

@@ -35,9 +35,10 @@ func (it *Iteration) CanStartWarm() bool {
 
 // StartFrom sets the nodes that are not fixed to a value on another operator's mesh, or where that is infinite to its greatest.
 func (it *Iteration) StartFrom(ctx context.Context, T *bellman.Operator, V *bellman.Value) error {
-	_, greatest := V.Extremes(0, T.Layout.Len())
-	if V.LevelSet == nil || greatest < 0 {
-		greatest = 0
+	greatest := 0.0
+	if V.LevelSet != nil {
+		_, greatest = V.Extremes(0, T.Layout.Len())
+		greatest = max(greatest, 0)
 	}
 	it.warm = true
 	return T.ForNodesOf(ctx, it.T.Layout, func(w *bellman.Workspace, first, _ int) {
@@ -72,6 +73,12 @@ func (c Control) observe(at gpi.Index, s *Solution) error {
 		return nil
 	}
 	return c.Observe(at, s)
+}
+
+// observeStart shows V₀, which has no law yet.
+func (c Control) observeStart(s Solution) error {
+	s.Law = nil
+	return c.observe(gpi.Index{Last: true}, &s)
 }
 
 // Roundoff is the fraction of the largest value in the box below which a residual is noise.

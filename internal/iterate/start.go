@@ -95,9 +95,9 @@ func (s *Synchronous) nextCandidate(increment *bellman.Value) (bounded bool) {
 func (s *Synchronous) tabulate(ctx context.Context) error {
 	it, p, psi := s.it, s.it.T.Plant, &s.recursion.StartValue
 	if *psi != nil && it.V.LevelSet == nil { // Ψ knows nothing of where values are infinite, so there its table must stand in
-		function := *it.V
+		function, sign := *it.V, vec.Uniform(p.Sign())
 		function.Func = func(w *bellman.Workspace, v []float64, y [][]float64) {
-			vec.Mul(v, w.Call(psi, 1, y, 0)[0], vec.Uniform(p.Sign()))
+			vec.Mul(v, w.Call(psi, 1, y, 0)[0], sign)
 		}
 		s.psi = &function
 	}
@@ -133,8 +133,9 @@ func (s *Synchronous) Excess(ctx context.Context) (excess, tolerance float64, er
 				w.Store(it.Law)
 			}
 		})
-		s.suspect = max(slices.Index(largest, slices.Max(largest)), 0)
-		return slices.Max(largest), err
+		worst := slices.Max(largest)
+		s.suspect = max(slices.Index(largest, worst), 0)
+		return worst, err
 	}
 	// In Algorithm 1 one failing node settles the test, so the batch that failed worst is tried first.
 	if s.hasLaw && len(it.sweeper.Batches) > 0 {

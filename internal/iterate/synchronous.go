@@ -62,9 +62,7 @@ func (s *Synchronous) Run(ctx context.Context) (err error) {
 	if s.recursion.StartPolicy != nil {
 		err = s.evaluateStartPolicy(ctx)
 	} else {
-		start := *s.it.Solution
-		start.Law = nil
-		err = s.control.observe(gpi.Index{Last: true}, &start)
+		err = s.control.observeStart(*s.it.Solution)
 	}
 	if err != nil {
 		return err

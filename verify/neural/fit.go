@@ -177,7 +177,7 @@ func (p *perceptron) jacobian(row func(int) []float64, b block, s *scratch) {
 		byThreshold, h := row(first+n), row(first+n+1)
 		s.activate(h, node, b)
 		vec.Mul(byThreshold, h, h)
-		vec.Sub(byThreshold, one, byThreshold)
+		vec.Sub(byThreshold, vec.One, byThreshold)
 		vec.Mul(byThreshold, byThreshold, s.uniform(node[n+1]))
 		for d, column := range b.inputs {
 			vec.Mul(row(first+d), byThreshold, column)

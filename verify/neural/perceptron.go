@@ -58,7 +58,7 @@ type block struct {
 
 func (b block) padded() int { return len(b.inputs[0]) }
 
-var one, minusTwo, saturated = vec.Uniform(1), vec.Uniform(-2), vec.Uniform(700)
+var minusTwo, saturated = vec.Uniform(-2), vec.Uniform(700)
 
 // A scratch is the working memory of one goroutine.
 type scratch struct{ weight, sum, activation []float64 }
@@ -80,9 +80,9 @@ func (s *scratch) activate(h, node []float64, b block) {
 	}
 	vec.Min(h, h, saturated)
 	vec.Exp(h, h)
-	vec.Add(h, h, one)
+	vec.Add(h, h, vec.One)
 	vec.Div(h, minusTwo, h)
-	vec.Add(h, h, one)
+	vec.Add(h, h, vec.One)
 }
 
 // outputs returns the network's output at each point of the blocks.
